@@ -22,8 +22,7 @@ PKG_CHECK_EXISTS([msgpack-c], [MSGPACK_MODULE=msgpack-c], [MSGPACK_MODULE=msgpac
 PKG_CHECK_MODULES([MSGPACK], [$MSGPACK_MODULE])
 AC_SUBST([MSGPACK_MODULE])
 
-PKG_CHECK_MODULES([CRITERION], [criterion], [have_criterion=yes], [have_criterion=no])
-AM_CONDITIONAL([HAVE_CRITERION], [test "$have_criterion" = yes])
+TENSORD_TESTS
 
 AM_CONDITIONAL([HOST_X86_64], [test "$host_cpu" = x86_64])
 AM_CONDITIONAL([HOST_AARCH64], [test "$host_cpu" = aarch64])
