@@ -25,3 +25,8 @@ include client/python/local.mk
 include systemd/local.mk
 include tests/local.mk
 include bench/local.mk
+include scripts/local.mk
+
+# Everything that can be compiled, the tests and benchmarks too.
+.PHONY: programs
+programs: all $(check_PROGRAMS) $(EXTRA_PROGRAMS)
