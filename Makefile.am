@@ -26,6 +26,7 @@ include systemd/local.mk
 include tests/local.mk
 include bench/local.mk
 include scripts/local.mk
+include debian/local.mk
 
 # Everything that can be compiled, the tests and benchmarks too.
 .PHONY: programs
