@@ -1,0 +1,65 @@
+# Compiled once for each instruction set.
+KERNEL_SOURCES = \
+	kernels/copy.c kernels/copy.h \
+	kernels/table.c \
+	kernels/map/binary.c \
+	kernels/map/f32.c \
+	kernels/map/i16.c \
+	kernels/map/i32.c \
+	kernels/map/integer.h \
+	kernels/map/map.c kernels/map/map.h \
+	kernels/map/stage.h \
+	kernels/map/u8.c \
+	kernels/simd/avx2.h \
+	kernels/simd/avx512.h \
+	kernels/simd/generic.h \
+	kernels/simd/lane_masks.h \
+	kernels/simd/neon.h \
+	kernels/simd/rounding.h \
+	kernels/simd/simd.h \
+	kernels/simd/types.h
+
+# Without errno a square root is one instruction; no result changes. Kernels read one block of
+# memory through several vector types.
+KERNEL_CFLAGS = $(AM_CFLAGS) -static -fno-math-errno -fno-strict-aliasing
+
+noinst_LTLIBRARIES += libkernels.la libkernels_generic.la
+libkernels_la_SOURCES = kernels/available.c kernels/kernels.h kernels/view.h
+libkernels_la_CFLAGS = $(KERNEL_CFLAGS)
+libkernels_la_LIBADD = libkernels_generic.la
+
+libkernels_generic_la_SOURCES = $(KERNEL_SOURCES)
+libkernels_generic_la_CFLAGS = $(KERNEL_CFLAGS)
+
+libkernels_avx2_la_SOURCES = $(KERNEL_SOURCES)
+libkernels_avx2_la_CFLAGS = $(KERNEL_CFLAGS) -DISA_AVX2 -mavx2 -mfma -mbmi2
+
+libkernels_avx512_la_SOURCES = $(KERNEL_SOURCES)
+libkernels_avx512_la_CFLAGS = $(KERNEL_CFLAGS) -DISA_AVX512 -mavx2 -mfma -mbmi2 \
+	-mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vbmi
+
+libkernels_neon_la_SOURCES = $(KERNEL_SOURCES)
+libkernels_neon_la_CFLAGS = $(KERNEL_CFLAGS) -DISA_NEON
+
+if HOST_X86_64
+noinst_LTLIBRARIES += libkernels_avx2.la libkernels_avx512.la
+libkernels_la_LIBADD += libkernels_avx2.la libkernels_avx512.la
+endif
+if HOST_AARCH64
+noinst_LTLIBRARIES += libkernels_neon.la
+libkernels_la_LIBADD += libkernels_neon.la
+endif
+if HOST_ARMV7
+noinst_LTLIBRARIES += libkernels_neon.la
+libkernels_la_LIBADD += libkernels_neon.la
+libkernels_neon_la_CFLAGS += -mfpu=neon
+endif
+
+noinst_LTLIBRARIES += libcompiler.la libexec.la
+libcompiler_la_SOURCES =
+libexec_la_SOURCES =
+
+include kernels/maths/local.mk
+include kernels/window/local.mk
+include kernels/image/local.mk
+include kernels/reduce/local.mk

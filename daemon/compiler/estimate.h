@@ -1,0 +1,34 @@
+/*
+ * What one tile costs. An operator's estimate mirrors its evaluation call for call, and the planner
+ * shrinks tiles until they are short and fit the workspace, or stores an input that would be
+ * computed again too often.
+ *
+ * Work may be rough. Workspace must be an upper bound for every box that is no larger on any axis,
+ * and a box of one element must need no more than ESTIMATE_SMALLEST_WORKSPACE of the operator's
+ * own and of fetched input, and no more than a tile's worth of work.
+ */
+#pragma once
+
+#include "daemon/compiler/graph.h"
+
+enum {
+    /* Work is counted in instructions on 16-byte vectors. One on a scalar counts as this many. */
+    ESTIMATE_SCALAR = 4,
+    ESTIMATE_SMALLEST_WORKSPACE = 512 * 1024,
+};
+
+void estimate_work(struct estimate *estimate, double instructions);
+
+/* For one workspace_take(). */
+void estimate_workspace(struct estimate *estimate, double bytes);
+
+/*
+ * For `times` calls of evaluate_fetch(), each released before the next, on boxes no larger than
+ * this one. `packed_axes` is as in that call.
+ */
+void estimate_fetch(struct estimate *estimate, const struct node *input, const struct box *box,
+                    int packed_axes, double times);
+
+/* For `times` calls of evaluate_into(). */
+void estimate_into(struct estimate *estimate, const struct node *input, const struct box *box,
+                   double times);

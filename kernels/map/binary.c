@@ -1,0 +1,83 @@
+/* The commonest programs, one f32 operation with or without a relu, each as a loop of its own. */
+#include "kernels/map/stage.h"
+
+typedef vf32 binary_function(vf32 a, vf32 b);
+
+struct recipe {
+    binary_function *function;
+    bool relu;
+    bool scalar;
+};
+
+/* All loads come first: an in-order core then has other work while each result is on its way. */
+SIMD_INLINE void apply_to_vectors(struct recipe recipe, float *result, const float *left,
+                                  const float *right, vf32 scalar, int vectors)
+{
+    vf32 a[STAGE_VECTORS];
+    vf32 b[STAGE_VECTORS];
+    UNROLLED
+    for (int i = 0; i < vectors; i++) {
+        a[i] = vf32_load(left + i * LANES_32);
+        b[i] = recipe.scalar ? scalar : vf32_load(right + i * LANES_32);
+    }
+    UNROLLED
+    for (int i = 0; i < vectors; i++)
+        a[i] = recipe.function(a[i], b[i]);
+    UNROLLED
+    for (int i = 0; i < vectors; i++)
+        vf32_store(result + i * LANES_32, recipe.relu ? vf32_relu(a[i]) : a[i]);
+}
+
+SIMD_INLINE void apply(struct recipe recipe, float *result, const float *left, const float *right,
+                       size_t count)
+{
+    const size_t block = STAGE_VECTORS * LANES_32;
+    const size_t right_step = recipe.scalar ? 0 : 1;
+    vf32 scalar = vf32_splat(*right);
+    size_t done = 0;
+    for (; done + block <= count; done += block)
+        apply_to_vectors(recipe, result + done, left + done, right + done * right_step, scalar,
+                         STAGE_VECTORS);
+    for (; done + LANES_32 <= count; done += LANES_32)
+        apply_to_vectors(recipe, result + done, left + done, right + done * right_step, scalar, 1);
+    if (done == count)
+        return;
+
+    size_t bytes = (count - done) * sizeof(float);
+    vf32 a = (vf32)vu8_load_partial(left + done, bytes);
+    vf32 b = recipe.scalar ? scalar : (vf32)vu8_load_partial(right + done, bytes);
+    a = recipe.function(a, b);
+    vu8_store_partial(result + done, (vu8)(recipe.relu ? vf32_relu(a) : a), bytes);
+}
+
+#define LOOP(name, function, relu, scalar)                                               \
+    static void name(float *result, const float *left, const float *right, size_t count) \
+    {                                                                                    \
+        apply((struct recipe){function, relu, scalar}, result, left, right, count);      \
+    }
+
+#define LOOPS(name)                                    \
+    LOOP(name##_stream, vf32_##name, false, false)     \
+    LOOP(name##_scalar, vf32_##name, false, true)      \
+    LOOP(name##_relu_stream, vf32_##name, true, false) \
+    LOOP(name##_relu_scalar, vf32_##name, true, true)
+
+#define LOOP_ROW(name)                             \
+    {                                              \
+        {name##_stream, name##_scalar},            \
+        {                                          \
+            name##_relu_stream, name##_relu_scalar \
+        }                                          \
+    }
+
+LOOPS(add)
+LOOPS(subtract)
+LOOPS(multiply)
+LOOPS(divide)
+LOOPS(max)
+
+const struct binary_loops ISA_SYMBOL(binary_loops)[OP_COUNT][2] = {
+    [OP_ADD] = LOOP_ROW(add),           [OP_SUBTRACT] = LOOP_ROW(subtract),
+    [OP_MULTIPLY] = LOOP_ROW(multiply), [OP_DIVIDE] = LOOP_ROW(divide),
+    [OP_MAX] = LOOP_ROW(max),
+};

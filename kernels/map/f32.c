@@ -1,0 +1,108 @@
+/* The stages on f32 lanes whose results are exact or rounded once. */
+#include "kernels/map/stage.h"
+
+#define F32_STAGES(function) BINARY_STAGES(function, vf32, float, vf32_splat)
+
+SIMD_INLINE vf32 subtract_from(vf32 a, vf32 b)
+{
+    return vf32_subtract(b, a);
+}
+
+SIMD_INLINE vf32 divide_into(vf32 a, vf32 b)
+{
+    return vf32_divide(b, a);
+}
+
+SIMD_INLINE vf32 prelu(vf32 x, vf32 slope)
+{
+    return vf32_select(vf32_less(x, vf32_splat(0)), vf32_multiply(x, slope), x);
+}
+
+SIMD_INLINE vf32 truth(mask32 mask)
+{
+    return vf32_select(mask, (vf32)vi32_splat(1), vf32_splat(0));
+}
+
+SIMD_INLINE vf32 less(vf32 a, vf32 b)
+{
+    return truth(vf32_less(a, b));
+}
+
+SIMD_INLINE vf32 less_equal(vf32 a, vf32 b)
+{
+    return truth(vf32_less_equal(a, b));
+}
+
+SIMD_INLINE vf32 greater(vf32 a, vf32 b)
+{
+    return truth(vf32_less(b, a));
+}
+
+SIMD_INLINE vf32 greater_equal(vf32 a, vf32 b)
+{
+    return truth(vf32_less_equal(b, a));
+}
+
+SIMD_INLINE vf32 equal(vf32 a, vf32 b)
+{
+    return truth(vf32_equal(a, b));
+}
+
+SIMD_INLINE vf32 not_equal(vf32 a, vf32 b)
+{
+    return truth((mask32)~vf32_equal(a, b));
+}
+
+F32_STAGES(vf32_add)
+F32_STAGES(vf32_subtract)
+F32_STAGES(subtract_from)
+F32_STAGES(vf32_multiply)
+F32_STAGES(vf32_divide)
+F32_STAGES(divide_into)
+F32_STAGES(vf32_max)
+F32_STAGES(vf32_min)
+F32_STAGES(prelu)
+F32_STAGES(less)
+F32_STAGES(less_equal)
+F32_STAGES(greater)
+F32_STAGES(greater_equal)
+F32_STAGES(equal)
+F32_STAGES(not_equal)
+UNARY_STAGE(vf32_negate, vf32)
+UNARY_STAGE(vf32_abs, vf32)
+UNARY_STAGE(vf32_relu, vf32)
+UNARY_STAGE(vf32_sqrt, vf32)
+UNARY_STAGE(vf32_round, vf32)
+UNARY_STAGE(vf32_floor, vf32)
+UNARY_STAGE(vf32_ceil, vf32)
+UNARY_STAGE(vi32_from_f32, vf32)
+
+/* Loads and stores do not look at the bits, so the i32 ones serve. */
+const struct stage_set ISA_SYMBOL(f32_stages) = {
+    .compute =
+        {
+            [OP_ADD] = BINARY_ROW(vf32_add),
+            [OP_SUBTRACT] = BINARY_ROW(vf32_subtract),
+            [OP_SUBTRACT_FROM] = BINARY_ROW(subtract_from),
+            [OP_MULTIPLY] = BINARY_ROW(vf32_multiply),
+            [OP_DIVIDE] = BINARY_ROW(vf32_divide),
+            [OP_DIVIDE_INTO] = BINARY_ROW(divide_into),
+            [OP_MAX] = BINARY_ROW(vf32_max),
+            [OP_MIN] = BINARY_ROW(vf32_min),
+            [OP_PRELU] = BINARY_ROW(prelu),
+            [OP_LESS] = BINARY_ROW(less),
+            [OP_LESS_EQUAL] = BINARY_ROW(less_equal),
+            [OP_GREATER] = BINARY_ROW(greater),
+            [OP_GREATER_EQUAL] = BINARY_ROW(greater_equal),
+            [OP_EQUAL] = BINARY_ROW(equal),
+            [OP_NOT_EQUAL] = BINARY_ROW(not_equal),
+            [OP_NEGATE] = UNARY_ROW(vf32_negate),
+            [OP_ABS] = UNARY_ROW(vf32_abs),
+            [OP_RELU] = UNARY_ROW(vf32_relu),
+            [OP_SQRT] = UNARY_ROW(vf32_sqrt),
+            [OP_ROUND] = UNARY_ROW(vf32_round),
+            [OP_FLOOR] = UNARY_ROW(vf32_floor),
+            [OP_CEIL] = UNARY_ROW(vf32_ceil),
+            [OP_TO_I32] = UNARY_ROW(vi32_from_f32),
+        },
+};

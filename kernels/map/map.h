@@ -1,0 +1,141 @@
+/*
+ * The machine that runs fused elementwise programs without generating code.
+ *
+ * It has one accumulator: a block of vectors that stays in registers. A program is an array of
+ * stages. Each applies one operation to the accumulator, perhaps with an operand from memory, and
+ * jumps to the next. The first stage loads and the last one stores.
+ */
+#pragma once
+
+#include "proto/dtype.h"
+
+/* What the accumulator's lanes hold. The two 32-bit kinds can mix in one program. */
+enum lanes {
+    LANES_F32,
+    LANES_I32,
+    LANES_I16,
+    LANES_U8,
+};
+
+enum {
+    LANES_KINDS = LANES_U8 + 1,
+};
+
+enum operation {
+    /* The accumulator on the left, and an operand on the right. */
+    OP_ADD,
+    OP_SUBTRACT,
+    OP_SUBTRACT_FROM,
+    OP_MULTIPLY,
+    OP_DIVIDE,
+    OP_DIVIDE_INTO,
+    OP_MAX,
+    OP_MIN,
+    OP_PRELU,
+    /* Comparisons leave the integer 0 or 1. */
+    OP_LESS,
+    OP_LESS_EQUAL,
+    OP_GREATER,
+    OP_GREATER_EQUAL,
+    OP_EQUAL,
+    OP_NOT_EQUAL,
+    OP_AND,
+    OP_OR,
+    /* The parts of where(): the operand's bits or 0, by whether the accumulator is 0; and their or.
+     */
+    OP_PICK_IF,
+    OP_PICK_UNLESS,
+    OP_MERGE,
+    OP_POW,
+    /* pow() with one exponent for every element: the first one of the operand. */
+    OP_POW_UNIFORM,
+
+    /* The accumulator alone. */
+    OP_NEGATE,
+    OP_ABS,
+    OP_RELU,
+    OP_SQRT,
+    OP_ROUND,
+    OP_FLOOR,
+    OP_CEIL,
+    OP_EXP,
+    OP_LOG,
+    OP_LOG10,
+    OP_TANH,
+    OP_SIGMOID,
+    OP_TO_F32,
+    OP_TO_I32,
+    /* Clamps an integer to the range of the stage's dtype. */
+    OP_SATURATE,
+
+    /* Between the accumulator and memory of the stage's dtype. Stores saturate. */
+    OP_LOAD,
+    OP_STORE,
+};
+
+enum {
+    OP_COUNT = OP_STORE + 1,
+    /* No instruction set's block has more bytes than this. */
+    MAP_MAX_BLOCK_BYTES = 512,
+};
+
+static inline bool operation_is_binary(enum operation operation)
+{
+    return operation < OP_NEGATE;
+}
+
+static inline int lanes_size(enum lanes lanes)
+{
+    static const int sizes[LANES_KINDS] = {4, 4, 2, 1};
+    return sizes[lanes];
+}
+
+/* Its real type depends on the instruction set. */
+typedef void (*stage_function)(void);
+
+struct stage {
+    /* NULL ends the program. */
+    stage_function run;
+    char *memory;
+    /* All ones to move through `memory` block by block; 0 to use one block again and again. */
+    size_t advance;
+};
+
+struct stage_variants {
+    /* Reads one element for each lane, or nothing. */
+    stage_function stream;
+    /* Reads one element for all lanes. */
+    stage_function scalar;
+};
+
+/* The stages for one kind of lanes. What it cannot do is NULL. */
+struct stage_set {
+    struct stage_variants compute[OP_COUNT];
+    struct stage_variants load[TD_DTYPE_COUNT];
+    stage_function store[TD_DTYPE_COUNT];
+    /* Stores past the cache, to memory that is aligned to a vector. */
+    stage_function store_streaming[TD_DTYPE_COUNT];
+    stage_function saturate[TD_DTYPE_COUNT];
+};
+
+/* A whole program of one f32 operation, in one loop. `right` is a stream or one scalar. */
+typedef void binary_loop(float *result, const float *left, const float *right, size_t count);
+
+struct binary_loops {
+    binary_loop *stream;
+    binary_loop *scalar;
+};
+
+struct map_kernels {
+    size_t vector_bytes;
+    size_t block_bytes;
+    const struct stage_set *stages[LANES_KINDS];
+    /* The transcendental operations, by operation, on f32 lanes. */
+    const struct stage_variants *maths;
+    /* By operation, then by whether a relu follows. */
+    const struct binary_loops (*binary)[2];
+    /* Runs the program over `count` elements, a whole number of blocks of `block` elements. */
+    void (*run)(const struct stage *program, size_t count, size_t block);
+    /* Makes streaming stores visible to other threads. */
+    void (*fence)(void);
+};

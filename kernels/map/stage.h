@@ -1,0 +1,90 @@
+/*
+ * Turns a short body into a stage. The accumulator travels in argument registers, and each stage
+ * ends in a tail call, so a program costs one jump for each operation on a block.
+ */
+#pragma once
+
+#include "kernels/map/map.h"
+#include "kernels/simd/simd.h"
+
+#if STAGE_VECTORS == 8
+#define BLOCK_PARAMETERS vf32 v0, vf32 v1, vf32 v2, vf32 v3, vf32 v4, vf32 v5, vf32 v6, vf32 v7
+#define BLOCK_VALUES v0, v1, v2, v3, v4, v5, v6, v7
+#define BLOCK_ARGUMENTS(v) (v)[0], (v)[1], (v)[2], (v)[3], (v)[4], (v)[5], (v)[6], (v)[7]
+#else
+#define BLOCK_PARAMETERS vf32 v0, vf32 v1, vf32 v2, vf32 v3
+#define BLOCK_VALUES v0, v1, v2, v3
+#define BLOCK_ARGUMENTS(v) (v)[0], (v)[1], (v)[2], (v)[3]
+#endif
+
+typedef void stage_entry(const struct stage *stage, size_t index, BLOCK_PARAMETERS);
+
+/* Where the block that starts at element `index` lies in the stage's memory. */
+SIMD_INLINE char *stage_block(const struct stage *stage, size_t index, size_t element_size)
+{
+    return stage->memory + (index & stage->advance) * element_size;
+}
+
+#define STAGE_BODY(name)                                                            \
+    SIMD_INLINE void name##_body(const struct stage *stage __attribute__((unused)), \
+                                 size_t index __attribute__((unused)), vf32 v[STAGE_VECTORS])
+
+#define STAGE_THAT_MAY_END(name, may_end)                                        \
+    STAGE_BODY(name);                                                            \
+    static void name(const struct stage *stage, size_t index, BLOCK_PARAMETERS)  \
+    {                                                                            \
+        vf32 v[STAGE_VECTORS] = {BLOCK_VALUES};                                  \
+        name##_body(stage, index, v);                                            \
+        if (!(may_end) || stage[1].run)                                          \
+            ((stage_entry *)stage[1].run)(stage + 1, index, BLOCK_ARGUMENTS(v)); \
+    }                                                                            \
+    STAGE_BODY(name)
+
+/* Followed by a body, which sees `stage`, `index` and the accumulator `v[STAGE_VECTORS]`. */
+#define STAGE(name) STAGE_THAT_MAY_END(name, false)
+#define STORE_STAGE(name) STAGE_THAT_MAY_END(name, true)
+
+/* Defines the stage `function`_stage from `type function(type)`. */
+#define UNARY_STAGE(function, type)             \
+    STAGE(function##_stage)                     \
+    {                                           \
+        UNROLLED                                \
+        for (int i = 0; i < STAGE_VECTORS; i++) \
+            v[i] = (vf32)function((type)v[i]);  \
+    }
+
+/* Defines `function`_stream and `function`_scalar from `type function(type, type)`. */
+#define BINARY_STAGES(function, type, element, splat)                                      \
+    STAGE(function##_stream)                                                               \
+    {                                                                                      \
+        const char *operand = stage_block(stage, index, sizeof(element));                  \
+        UNROLLED                                                                           \
+        for (int i = 0; i < STAGE_VECTORS; i++)                                            \
+            v[i] = (vf32)function((type)v[i], (type)vu8_load(operand + i * VECTOR_BYTES)); \
+    }                                                                                      \
+    STAGE(function##_scalar)                                                               \
+    {                                                                                      \
+        element scalar;                                                                    \
+        memcpy(&scalar, stage->memory, sizeof scalar);                                     \
+        UNROLLED                                                                           \
+        for (int i = 0; i < STAGE_VECTORS; i++)                                            \
+            v[i] = (vf32)function((type)v[i], splat(scalar));                              \
+    }
+
+/* Rows of a table of struct stage_variants. */
+#define UNARY_ROW(function)                     \
+    {                                           \
+        (stage_function) function##_stage, NULL \
+    }
+#define BINARY_ROW(function)                                                  \
+    {                                                                         \
+        (stage_function) function##_stream, (stage_function)function##_scalar \
+    }
+
+extern const struct stage_set ISA_SYMBOL(f32_stages);
+extern const struct stage_set ISA_SYMBOL(i32_stages);
+extern const struct stage_set ISA_SYMBOL(i16_stages);
+extern const struct stage_set ISA_SYMBOL(u8_stages);
+extern const struct stage_variants ISA_SYMBOL(maths_stages)[OP_COUNT];
+extern const struct binary_loops ISA_SYMBOL(binary_loops)[OP_COUNT][2];
+extern const struct map_kernels ISA_SYMBOL(map_kernels);

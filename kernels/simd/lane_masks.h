@@ -1,0 +1,44 @@
+/* For instruction sets without mask registers: a mask is a vector of 0 and -1. */
+#pragma once
+
+#include "kernels/simd/types.h"
+
+typedef vi32 mask32;
+
+SIMD_INLINE mask32 vi32_less(vi32 a, vi32 b)
+{
+    return a < b;
+}
+
+SIMD_INLINE mask32 vi32_equal(vi32 a, vi32 b)
+{
+    return a == b;
+}
+
+/* Copies fewer than 32 bytes with two overlapping moves, and no call. */
+SIMD_INLINE void copy_few_bytes(uint8_t *to, const uint8_t *from, size_t bytes)
+{
+    UNROLLED
+    for (size_t piece = VECTOR_BYTES / 2; piece > 0; piece /= 2) {
+        if (bytes >= piece) {
+            memcpy(to, from, piece);
+            memcpy(to + bytes - piece, from + bytes - piece, piece);
+            return;
+        }
+    }
+}
+
+/* Touches only the first `bytes` bytes, at most VECTOR_BYTES. The other lanes are zero. */
+SIMD_INLINE vu8 vu8_load_partial(const void *from, size_t bytes)
+{
+    uint8_t padded[VECTOR_BYTES] = {0};
+    copy_few_bytes(padded, from, bytes);
+    return vu8_load(padded);
+}
+
+SIMD_INLINE void vu8_store_partial(void *to, vu8 v, size_t bytes)
+{
+    uint8_t padded[VECTOR_BYTES];
+    vu8_store(padded, v);
+    copy_few_bytes(to, padded, bytes);
+}

@@ -1,0 +1,73 @@
+/*
+ * The vector vocabulary of the kernels. Each kernel source is compiled once for each instruction
+ * set, and each header beside this one gives the same names; generic.h documents them.
+ */
+#pragma once
+
+#if defined(ISA_AVX512)
+#include "kernels/simd/avx512.h"
+#elif defined(ISA_AVX2)
+#include "kernels/simd/avx2.h"
+#elif defined(ISA_NEON)
+#include "kernels/simd/neon.h"
+#else
+#include "kernels/simd/generic.h"
+#endif
+
+SIMD_INLINE vf32 vf32_abs(vf32 x)
+{
+    return (vf32)((vi32)x & INT32_MAX);
+}
+
+SIMD_INLINE vf32 vf32_negate(vf32 x)
+{
+    return (vf32)((vi32)x ^ INT32_MIN);
+}
+
+/* Reads `ways` vectors (2, 3 or 4) of interleaved elements of `size` bytes, and separates them. */
+SIMD_INLINE void vu8_load_separated(const void *from, int ways, int size, vu8 v[])
+{
+    const uint8_t *bytes = from;
+    if (ways == 3) {
+        vu8_load_separated3(bytes, size, v);
+        return;
+    }
+    vu8_unzip(vu8_load(bytes), vu8_load(bytes + VECTOR_BYTES), size, v);
+    if (ways == 4) {
+        vu8 back[2];
+        vu8 even[2];
+        vu8 odd[2];
+        vu8_unzip(vu8_load(bytes + 2 * VECTOR_BYTES), vu8_load(bytes + 3 * VECTOR_BYTES), size,
+                  back);
+        vu8_unzip(v[0], back[0], size, even);
+        vu8_unzip(v[1], back[1], size, odd);
+        v[0] = even[0];
+        v[1] = odd[0];
+        v[2] = even[1];
+        v[3] = odd[1];
+    }
+}
+
+/* The inverse of vu8_load_separated(). */
+SIMD_INLINE void vu8_store_interleaved(void *to, int ways, int size, const vu8 v[])
+{
+    uint8_t *bytes = to;
+    if (ways == 3) {
+        vu8_store_interleaved3(bytes, size, v);
+        return;
+    }
+    vu8 zipped[4];
+    if (ways == 2) {
+        vu8_zip(v[0], v[1], size, zipped);
+    } else {
+        vu8 even[2];
+        vu8 odd[2];
+        vu8_zip(v[0], v[2], size, even);
+        vu8_zip(v[1], v[3], size, odd);
+        vu8_zip(even[0], odd[0], size, zipped);
+        vu8_zip(even[1], odd[1], size, zipped + 2);
+    }
+    UNROLLED
+    for (int i = 0; i < ways; i++)
+        vu8_store(bytes + i * VECTOR_BYTES, zipped[i]);
+}
