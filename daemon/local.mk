@@ -1,0 +1,50 @@
+libproto_la_SOURCES += proto/frame.c proto/frame.h
+
+noinst_LTLIBRARIES += libpool.la
+libpool_la_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS)
+libpool_la_SOURCES = \
+	daemon/pool/client.c \
+	daemon/pool/clock.h \
+	daemon/pool/fair.c daemon/pool/fair.h \
+	daemon/pool/internal.h \
+	daemon/pool/meter.h \
+	daemon/pool/pool.h \
+	daemon/pool/team.c \
+	daemon/pool/tiles.c daemon/pool/tiles.h
+
+SERVER_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS) $(UV_CFLAGS) $(MSGPACK_CFLAGS) $(SYSTEMD_CFLAGS)
+SERVER_LIBS = libserver.la libpool.la libexec.la libcompiler.la libkernels.la libproto.la \
+	$(UV_LIBS) $(MSGPACK_LIBS) $(SYSTEMD_LIBS) -lm
+
+noinst_LTLIBRARIES += libserver.la
+libserver_la_CFLAGS = $(SERVER_CFLAGS)
+libserver_la_SOURCES = \
+	daemon/server/buffers.c daemon/server/buffers.h \
+	daemon/server/call.h \
+	daemon/server/connection.c daemon/server/connection.h \
+	daemon/server/decode.c daemon/server/decode.h \
+	daemon/server/descriptors.c daemon/server/descriptors.h \
+	daemon/server/escape.c daemon/server/escape.h \
+	daemon/server/inbox.c daemon/server/inbox.h \
+	daemon/server/listener.c daemon/server/listener.h \
+	daemon/server/log.c daemon/server/log.h \
+	daemon/server/machine.c daemon/server/machine.h \
+	daemon/server/methods.c daemon/server/methods.h \
+	daemon/server/options.c daemon/server/options.h \
+	daemon/server/outbox.c daemon/server/outbox.h \
+	daemon/server/quota.c daemon/server/quota.h \
+	daemon/server/reaper.c daemon/server/reaper.h \
+	daemon/server/reply.c daemon/server/reply.h \
+	daemon/server/results.c daemon/server/results.h \
+	daemon/server/runs.c daemon/server/runs.h \
+	daemon/server/scratch.c daemon/server/scratch.h \
+	daemon/server/server.c daemon/server/server.h \
+	daemon/server/service.c daemon/server/service.h \
+	daemon/server/stats.c daemon/server/stats.h \
+	daemon/server/tally.c daemon/server/tally.h \
+	daemon/server/tensor.c daemon/server/tensor.h \
+	daemon/server/users.c daemon/server/users.h \
+	daemon/server/values.c daemon/server/values.h \
+	daemon/server/warmup.c daemon/server/warmup.h
+
+EXTRA_DIST += daemon/main.c
