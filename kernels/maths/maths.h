@@ -1,0 +1,77 @@
+/*
+ * The transcendental stages of the elementwise machine.
+ *
+ * Most functions have a quick stage, right for ordinary inputs alone, and a careful one, right for
+ * all. One test of the whole block chooses between them. Both are vectorised, and on an ordinary
+ * lane both do the same arithmetic, so a result never depends on its neighbours.
+ */
+#pragma once
+
+#include "kernels/map/stage.h"
+#include "kernels/maths/group.h"
+
+#include <math.h>
+
+stage_entry ISA_SYMBOL(exp_stage);
+stage_entry ISA_SYMBOL(log_stage);
+stage_entry ISA_SYMBOL(log10_stage);
+stage_entry ISA_SYMBOL(pow_stream_stage);
+stage_entry ISA_SYMBOL(pow_scalar_stage);
+stage_entry ISA_SYMBOL(pow_uniform_stage);
+stage_entry ISA_SYMBOL(sigmoid_stage);
+stage_entry ISA_SYMBOL(tanh_stage);
+
+/* One of the stages above. The body that follows returns the stage that is to do the work. */
+#define CHOOSING_STAGE(name)                                                                  \
+    SIMD_INLINE stage_entry *name##_choice(const struct stage *, size_t, const vf32 *);       \
+    void ISA_SYMBOL(name)(const struct stage *stage, size_t index, BLOCK_PARAMETERS)          \
+    {                                                                                         \
+        const vf32 v[STAGE_VECTORS] = {BLOCK_VALUES};                                         \
+        name##_choice(stage, index, v)(stage, index, BLOCK_VALUES);                           \
+    }                                                                                         \
+    SIMD_INLINE stage_entry *name##_choice(const struct stage *stage __attribute__((unused)), \
+                                           size_t index __attribute__((unused)),              \
+                                           const vf32 *v __attribute__((unused)))
+
+/* A stage that replaces each group `x` of the block, which starts at vector `first`. */
+#define GROUP_STAGE(name, expression)                                        \
+    STAGE(name)                                                              \
+    {                                                                        \
+        UNROLLED                                                             \
+        for (int first = 0; first < STAGE_VECTORS; first += GROUP_VECTORS) { \
+            group x;                                                         \
+            EACH_VECTOR (i)                                                  \
+                x.v[i] = v[first + i];                                       \
+            x = (expression);                                                \
+            EACH_VECTOR (i)                                                  \
+                v[first + i] = x.v[i];                                       \
+        }                                                                    \
+    }
+
+SIMD_INLINE float scalar_operand(const struct stage *stage)
+{
+    float operand;
+    memcpy(&operand, stage->memory, sizeof operand);
+    return operand;
+}
+
+/* Whether every lane is in [2^-binades, 2^binades), where `binades` is a power of two. */
+SIMD_INLINE bool all_near_one(const vf32 v[STAGE_VECTORS], uint32_t binades)
+{
+    uint32_t reach = binades << FRACTION_BITS;
+    vu32 offsets = {0};
+    UNROLLED
+    for (int i = 0; i < STAGE_VECTORS; i++)
+        offsets |= (vu32)v[i] - (BITS_OF_ONE - reach);
+    return !mask32_any((mask32)~vi32_equal((vi32)(offsets & -(2 * reach)), vi32_splat(0)));
+}
+
+/* Whether every lane is in (-limit, limit). */
+SIMD_INLINE bool all_smaller(const vf32 v[STAGE_VECTORS], float limit)
+{
+    mask32 smaller = vf32_less(vf32_abs(v[0]), vf32_splat(limit));
+    UNROLLED
+    for (int i = 1; i < STAGE_VECTORS; i++)
+        smaller &= vf32_less(vf32_abs(v[i]), vf32_splat(limit));
+    return !mask32_any((mask32)~smaller);
+}
