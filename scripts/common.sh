@@ -64,3 +64,16 @@ target_architecture() {
     export PKG_CONFIG_LIBDIR=$sysroot/usr/lib/$host/pkgconfig:$sysroot/usr/share/pkgconfig
     export QEMU_LD_PREFIX=$sysroot QEMU_CPU=${QEMU_CPU:-$cpu}
 }
+
+# start_daemon PROGRAM: starts a daemon on a private $TENSORD_SOCKET, until the script exits.
+start_daemon() {
+    daemon_folder=$(mktemp -d)
+    export TENSORD_SOCKET=$daemon_folder/socket
+    "$1" &
+    daemon=$!
+    trap 'kill "$daemon" 2>/dev/null && wait "$daemon"; rm -rf "$daemon_folder"' EXIT
+    until [[ -S $TENSORD_SOCKET ]]; do
+        kill -0 "$daemon" 2>/dev/null || die "the daemon did not start"
+        sleep 0.05
+    done
+}
