@@ -8,8 +8,6 @@
  */
 #include "kernels/copy.h"
 
-#include <stdlib.h>
-
 /* Steps count elements. */
 struct axis {
     ptrdiff_t count;
@@ -269,8 +267,11 @@ static void copy_sized_plane(char *to, const char *from, const struct plane *pla
         copy_plane(to, from, *plane, 4);
 }
 
-/* The axes, densest in the destination first, merged where both sides allow. Returns how many. */
-static int order_axes(const struct view *to, const struct view *from, struct axis *axes)
+/*
+ * The axes, densest in the destination first, and merged where both sides allow. Returns how many.
+ * Each runs forwards in the destination, so the views' data may move.
+ */
+static int order_axes(struct view *to, struct view *from, struct axis *axes)
 {
     int count = 0;
     for (int source = to->layout.shape.rank - 1; source >= 0; source--) {
@@ -279,8 +280,13 @@ static int order_axes(const struct view *to, const struct view *from, struct axi
                             (ptrdiff_t)from->layout.stride[source]};
         if (axis.count == 1)
             continue;
+        if (axis.to < 0) {
+            to->data += (axis.count - 1) * view_pitch(to, source);
+            from->data += (axis.count - 1) * view_pitch(from, source);
+            axis = (struct axis){axis.count, -axis.to, -axis.from};
+        }
         int place = count++;
-        for (; place > 0 && labs(axes[place - 1].to) > labs(axis.to); place--)
+        for (; place > 0 && axes[place - 1].to > axis.to; place--)
             axes[place] = axes[place - 1];
         axes[place] = axis;
     }
@@ -300,7 +306,9 @@ static int order_axes(const struct view *to, const struct view *from, struct axi
 void ISA_SYMBOL(copy_view)(const struct view *to, const struct view *from)
 {
     struct axis axes[TD_MAX_RANK];
-    int count = order_axes(to, from, axes);
+    struct view target = *to;
+    struct view source = *from;
+    int count = order_axes(&target, &source, axes);
     for (; count < 2; count++)
         axes[count] = (struct axis){1, 1, 1};
     for (int i = 2; i < count; i++) {
@@ -321,7 +329,7 @@ void ISA_SYMBOL(copy_view)(const struct view *to, const struct view *from)
             to_offset += index[i] * axes[i].to;
             from_offset += index[i] * axes[i].from;
         }
-        copy_sized_plane(to->data + to_offset * size, from->data + from_offset * size, &plane,
+        copy_sized_plane(target.data + to_offset * size, source.data + from_offset * size, &plane,
                          size);
 
         int carry = 2;

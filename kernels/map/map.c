@@ -1,7 +1,5 @@
 #include "kernels/map/stage.h"
 
-extern const struct stage_variants ISA_SYMBOL(maths_stages)[OP_COUNT] __attribute__((weak));
-
 _Static_assert(STAGE_VECTORS * sizeof(vf32) <= MAP_MAX_BLOCK_BYTES, "callers size buffers by it");
 
 static void run(const struct stage *program, size_t count, size_t block)
@@ -10,6 +8,7 @@ static void run(const struct stage *program, size_t count, size_t block)
     stage_entry *first = (stage_entry *)program->run;
     for (size_t index = 0; index < count; index += block)
         first(program, index, BLOCK_ARGUMENTS(empty));
+    vectors_done();
 }
 
 static void fence(void)

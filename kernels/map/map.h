@@ -84,6 +84,11 @@ static inline bool operation_is_binary(enum operation operation)
     return operation < OP_NEGATE;
 }
 
+static inline bool operation_is_comparison(enum operation operation)
+{
+    return operation >= OP_LESS && operation <= OP_NOT_EQUAL;
+}
+
 static inline int lanes_size(enum lanes lanes)
 {
     static const int sizes[LANES_KINDS] = {4, 4, 2, 1};

@@ -308,3 +308,8 @@ SIMD_INLINE vu8 vu8_reverse(vu8 v, int size)
     __m256i halves = (__m256i)pick_bytes(v, byte_numbers() ^ (uint8_t)(16 - size));
     return (vu8)_mm256_permute2x128_si256(halves, halves, 1);
 }
+
+SIMD_INLINE void vectors_done(void)
+{
+    _mm256_zeroupper();
+}

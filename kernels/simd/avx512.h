@@ -321,3 +321,8 @@ SIMD_INLINE vu8 vu8_reverse(vu8 v, int size)
     vu8 index = byte_numbers() ^ (uint8_t)(VECTOR_BYTES - size);
     return (vu8)_mm512_permutexvar_epi8((__m512i)index, (__m512i)v);
 }
+
+SIMD_INLINE void vectors_done(void)
+{
+    _mm256_zeroupper();
+}

@@ -358,3 +358,11 @@ SIMD_INLINE vu8 vu8_reverse(vu8 v, int size)
     vu16 halves = (vu16)(words << 16 | words >> 16);
     return (vu8)(size == 2 ? halves : halves << 8 | halves >> 8);
 }
+
+/*
+ * Ends a function that passed vectors as arguments. GCC then leaves the wide registers dirty, which
+ * slows all later SSE code on the thread.
+ */
+SIMD_INLINE void vectors_done(void)
+{
+}

@@ -336,3 +336,7 @@ SIMD_INLINE vu8 vu8_reverse(vu8 v, int size)
         return (vu8)vrev64q_u16((uint16x8_t)swapped);
     return (vu8)vrev64q_u32((uint32x4_t)swapped);
 }
+
+SIMD_INLINE void vectors_done(void)
+{
+}
