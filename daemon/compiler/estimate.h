@@ -32,3 +32,18 @@ void estimate_fetch(struct estimate *estimate, const struct node *input, const s
 /* For `times` calls of evaluate_into(). */
 void estimate_into(struct estimate *estimate, const struct node *input, const struct box *box,
                    double times);
+
+/* For a workspace_take() that is written and then read, and so should fit the cache. */
+void estimate_strip(struct estimate *estimate, double bytes);
+
+/*
+ * For an evaluate_into() that only a `share` of the boxes make. It counts towards the average tile
+ * alone, and returns its work, from which the caller works out what to pass to estimate_at_worst().
+ */
+double estimate_sometimes(struct estimate *estimate, const struct node *input,
+                          const struct box *box, double share);
+void estimate_at_worst(struct estimate *estimate, double instructions);
+
+/* An estimate_fetch() by an elementwise node, which would rather repeat other elementwise work than
+ * split its pass. */
+void estimate_operand(struct estimate *estimate, const struct node *input, const struct box *box);

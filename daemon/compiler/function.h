@@ -17,6 +17,8 @@ struct call {
     const struct function *function;
     /* In the order of the signature. Those without a default are present. */
     struct value arguments[FUNCTION_MAX_PARAMETERS];
+    int positional_count;
+    bool has_keywords;
 };
 
 typedef struct value function_builder(struct call *call);
@@ -34,11 +36,10 @@ struct function {
 /* NULL if there is none. */
 const struct function *function_find(struct td_text name);
 
-/* The position of a parameter in the signature, or -1. */
-int function_parameter_index(const struct function *function, struct td_text name);
-/* False past the last parameter. */
-bool function_parameter(const struct function *function, int index, struct td_text *name,
-                        bool *required);
+/* For the parser: find the function, add each argument (the keyword may be empty), and build. */
+struct call call_begin(struct compiler *compiler, struct td_text name);
+void call_add(struct call *call, struct td_text keyword, struct value value);
+struct value call_finish(struct call *call);
 
 /* Reports "line:column: function: parameter " and then the message. */
 __attribute__((noreturn, format(printf, 4, 5))) void
@@ -51,6 +52,9 @@ bool argument_given(const struct call *call, int index);
 struct node *argument_tensor(struct call *call, int index);
 
 int64_t argument_integer(struct call *call, int index);
+
+/* By row-major index, from an argument that is known to be bare. */
+int64_t argument_element(struct call *call, int index, int64_t element);
 
 /* A number, or a flat list of at most `capacity`. Returns how many: 1 for a number. */
 int argument_integers(struct call *call, int index, int64_t *integers, int capacity);

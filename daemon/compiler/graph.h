@@ -23,8 +23,7 @@ enum node_kind {
     NODE_ELEMENTWISE,
     NODE_VIEW,
     NODE_RESHAPE,
-    NODE_PAD,
-    NODE_CONCAT,
+    NODE_JOIN,
     NODE_TAKE,
     NODE_REDUCE,
     NODE_MAXPOOL,
@@ -82,6 +81,16 @@ struct node {
     /* For an elementwise node: the fused program that yields it. */
     const struct map_program *map;
 };
+
+/* A stride that is never stepped along may be any number on the wire, and is 0 here. */
+static inline struct placement placement_of_layout(int region, const struct td_layout *layout)
+{
+    struct placement placement = {.region = region};
+    bool is_empty = td_shape_elements(&layout->shape) == 0;
+    for (int axis = 0; axis < layout->shape.rank && !is_empty; axis++)
+        placement.stride[axis] = layout->shape.size[axis] > 1 ? layout->stride[axis] : 0;
+    return placement;
+}
 
 static inline struct box box_whole(const struct td_shape *shape)
 {

@@ -1,0 +1,197 @@
+/*
+ * A node with one user is computed inside that user's tiles. A node with several is stored, unless
+ * it is so cheap that computing it for each costs less than a trip through memory.
+ */
+#include "daemon/compiler/grouping.h"
+
+#include "daemon/compiler/elementwise.h"
+
+#include <stdlib.h>
+
+enum {
+    CHEAP_WORK = 20,
+    MOST_REPEATS = 4,
+    /* Of a small value that larger ones broadcast, which costs little however it is made. */
+    MOST_BROADCAST_REPEATS = 32,
+    /* Operators nested in one pass. It bounds the stack, and the time that planning takes. */
+    MOST_DEPTH = 8,
+};
+
+struct usage {
+    bool is_live;
+    int height;
+    /* Towards the group's representative. */
+    int parent;
+    /* By users outside its group: how often they compute it, and how deep in a pass. */
+    int evaluations;
+    int depth;
+    int last_user;
+    bool has_unbroadcast_use;
+};
+
+static bool is_elementwise(const struct node *node)
+{
+    return node->type->kind == NODE_ELEMENTWISE;
+}
+
+static bool fuses_with(const struct node *user, const struct node *input)
+{
+    return is_elementwise(user) && is_elementwise(input) &&
+           td_shape_equal(&user->shape, &input->shape);
+}
+
+static int find_group(struct usage *usages, int index)
+{
+    while (usages[index].parent != index) {
+        usages[index].parent = usages[usages[index].parent].parent;
+        index = usages[index].parent;
+    }
+    return index;
+}
+
+static void unite(struct usage *usages, const struct node *a, const struct node *b)
+{
+    if (fuses_with(a, b) && usages[a->index].height == usages[b->index].height)
+        usages[find_group(usages, a->index)].parent = find_group(usages, b->index);
+}
+
+static void measure_heights(const struct compiler *compiler, struct usage *usages)
+{
+    for (int i = compiler->node_count - 1; i >= 0; i--) {
+        const struct node *node = compiler->nodes[i];
+        usages[i].parent = i;
+        usages[i].last_user = -1;
+        usages[i].is_live &= td_shape_elements(&node->shape) > 0;
+        for (int k = 0; k < node->input_count && usages[i].is_live; k++) {
+            struct usage *input = &usages[node->inputs[k]->index];
+            int height = usages[i].height + !fuses_with(node, node->inputs[k]);
+            input->is_live = true;
+            input->height = height > input->height ? height : input->height;
+        }
+    }
+}
+
+static void form_groups(const struct compiler *compiler, struct usage *usages)
+{
+    for (int i = 0; i < compiler->node_count; i++) {
+        const struct node *node = compiler->nodes[i];
+        for (int k = 0; k < node->input_count && usages[i].is_live; k++)
+            unite(usages, node, node->inputs[k]);
+    }
+    /* Outputs with nothing in common but their inputs still share the reading of those. */
+    const struct plan *plan = compiler->plan;
+    for (int a = 0; a < plan->output_count; a++) {
+        for (int b = 0; b < a; b++)
+            unite(usages, plan->outputs[a].node, plan->outputs[b].node);
+    }
+}
+
+static int compare_members(const void *left, const void *right)
+{
+    const struct member *a = left;
+    const struct member *b = right;
+    if (a->height != b->height)
+        return a->height - b->height;
+    return a->group != b->group ? b->group - a->group : b->node->index - a->node->index;
+}
+
+/* Of a whole group. */
+struct demand {
+    bool stored;
+    int evaluations;
+    int depth;
+    int work;
+    bool has_unbroadcast_use;
+};
+
+static struct demand measure_demand(const struct member *group, int count,
+                                    const struct usage *usages)
+{
+    struct demand demand = {0};
+    for (const struct member *member = group; member < group + count; member++) {
+        const struct node *node = member->node;
+        const struct usage *usage = &usages[node->index];
+        demand.stored |= node->stored;
+        demand.evaluations += usage->evaluations;
+        demand.depth = usage->depth > demand.depth ? usage->depth : demand.depth;
+        demand.has_unbroadcast_use |= usage->has_unbroadcast_use;
+        if (is_elementwise(node))
+            demand.work +=
+                operation_work(((const struct elementwise *)node->parameters)->operation);
+    }
+    return demand;
+}
+
+static bool must_store(const struct node *node, struct demand demand)
+{
+    enum node_kind kind = node->type->kind;
+    if (demand.stored || node->input_count == 0 || kind == NODE_VIEW)
+        return demand.stored;
+    if (kind == NODE_ELEMENTWISE && !demand.has_unbroadcast_use)
+        return demand.evaluations > MOST_BROADCAST_REPEATS;
+    if (demand.depth > MOST_DEPTH)
+        return true;
+    if (kind == NODE_RESHAPE)
+        return false;
+    bool is_cheap = kind == NODE_ELEMENTWISE && demand.work <= CHEAP_WORK;
+    return demand.evaluations > (is_cheap ? MOST_REPEATS : 1);
+}
+
+static void pass_demand_on(const struct member *member, struct demand demand, struct usage *usages)
+{
+    const struct node *node = member->node;
+    for (int k = 0; k < node->input_count; k++) {
+        const struct node *input = node->inputs[k];
+        struct usage *usage = &usages[input->index];
+        bool counted = is_elementwise(node) && usage->last_user == member->group;
+        if (counted || find_group(usages, input->index) == member->group)
+            continue;
+        usage->last_user = member->group;
+        usage->evaluations += demand.evaluations;
+        int depth = demand.depth + (input->type->kind != NODE_VIEW);
+        usage->depth = depth > usage->depth ? depth : usage->depth;
+        usage->has_unbroadcast_use |= !is_elementwise(node) || fuses_with(node, input);
+    }
+}
+
+static void decide_group(struct member *group, int count, struct usage *usages)
+{
+    struct demand demand = measure_demand(group, count, usages);
+    bool stored = must_store(group->node, demand);
+    if (stored)
+        demand = (struct demand){.evaluations = 1};
+    for (struct member *member = group; member < group + count; member++) {
+        member->shares_pass = stored;
+        member->node->stored |= stored && usages[member->node->index].evaluations > 0;
+        pass_demand_on(member, demand, usages);
+    }
+}
+
+int grouping_decide(struct compiler *compiler, struct member **members)
+{
+    struct usage *usages = compile_borrow(compiler, (size_t)compiler->node_count, sizeof *usages);
+    for (int i = 0; i < compiler->plan->output_count; i++)
+        usages[compiler->plan->outputs[i].node->index].is_live = true;
+    measure_heights(compiler, usages);
+    form_groups(compiler, usages);
+
+    struct member *list = compile_borrow(compiler, (size_t)compiler->node_count, sizeof *list);
+    int count = 0;
+    for (int i = 0; i < compiler->node_count; i++) {
+        struct node *node = compiler->nodes[i];
+        if (usages[i].is_live && node->type->kind != NODE_INPUT &&
+            node->type->kind != NODE_CONSTANT)
+            list[count++] = (struct member){node, usages[i].height, find_group(usages, i), false};
+        else
+            node->stored = false;
+    }
+    qsort(list, (size_t)count, sizeof *list, compare_members);
+
+    for (int first = 0, end = 0; first < count; first = end) {
+        while (end < count && list[end].group == list[first].group)
+            end++;
+        decide_group(list + first, end - first, usages);
+    }
+    *members = list;
+    return count;
+}
