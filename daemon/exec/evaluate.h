@@ -56,8 +56,7 @@ typedef void evaluator(struct evaluation *evaluation, const struct node *node,
 evaluator evaluate_elementwise;
 evaluator evaluate_view;
 evaluator evaluate_reshape;
-evaluator evaluate_pad;
-evaluator evaluate_concat;
+evaluator evaluate_join;
 evaluator evaluate_take;
 evaluator evaluate_reduce;
 evaluator evaluate_maxpool;
@@ -65,3 +64,7 @@ evaluator evaluate_avgpool;
 evaluator evaluate_filter;
 evaluator evaluate_resize;
 evaluator evaluate_yuv;
+
+/* evaluate_fetch() for a view of something that is computed: it copies nothing. */
+struct view fetch_through_view(struct evaluation *evaluation, const struct node *node,
+                               const struct box *box);

@@ -1,10 +1,12 @@
 if HAVE_CRITERION
-#check_PROGRAMS += tests/test-kernels
-#TESTS += tests/test-kernels
+check_PROGRAMS += tests/test-kernels
+TESTS += tests/test-kernels
 endif
 tests_test_kernels_CFLAGS = $(TEST_CFLAGS)
 tests_test_kernels_LDADD = libexec.la libcompiler.la libkernels.la libproto.la $(CRITERION_LIBS) -lm
 tests_test_kernels_SOURCES = \
+	tests/kernels/copy.c \
+	tests/kernels/elementwise.c \
 	tests/kernels/harness.c tests/kernels/harness.h
 
 include tests/kernels/maths/local.mk

@@ -1,0 +1,37 @@
+/* Runs an elementwise program along one row at a time. */
+#pragma once
+
+#include "daemon/compiler/map_program.h"
+#include "daemon/exec/evaluate.h"
+
+struct runner_stream {
+    /* The start of the current row, which is contiguous unless one element serves all of it. */
+    char *row;
+    bool is_scalar;
+    size_t element_size;
+    /* One block, through which the end of a row passes. */
+    char *tail;
+};
+
+struct runner {
+    const struct map_kernels *kernels;
+    const struct map_program *program;
+    struct runner_stream *streams;
+    struct stage *stages;
+    /* Elements in a block. */
+    size_t block;
+    /* Whether results should go past the cache. */
+    bool streaming;
+    /* Set if one loop does the whole program. */
+    binary_loop *loop;
+};
+
+/* Rows shorter than this are better gathered into longer ones. */
+int64_t runner_shortest_row(const struct runner *runner);
+
+/* The caller then says which streams are scalar, and links. */
+struct runner runner_new(struct evaluation *evaluation, const struct map_program *program,
+                         bool streaming);
+void runner_link(struct runner *runner, struct evaluation *evaluation);
+
+void runner_run_row(const struct runner *runner, size_t count);
