@@ -4,8 +4,8 @@
 
 #include <stddef.h>
 
-/* How far a node may fall behind: a few of the kernel's time slices, which a client can lose. */
-static const double most_credit = 8.0 * MILLISECOND;
+/* How far a node may fall behind: about the kernel's time slice, which a client can lose. */
+static const double most_credit = 4.0 * MILLISECOND;
 
 static double larger(double a, double b)
 {

@@ -1,5 +1,6 @@
 """A daemon under test and a msgpack-rpc connection to it, with no code from the project."""
 
+import contextlib
 import fcntl
 import mmap
 import os
@@ -22,6 +23,21 @@ def daemon_command():
     return shlex.split(os.environ["TENSORD_COMMAND"])
 
 
+@contextlib.contextmanager
+def acting_as(uid, gid, groups):
+    """The kernel names a socket's peer by its effective ids. Needs root."""
+    own_gid, own_groups = os.getegid(), os.getgroups()
+    os.setgroups(groups)
+    os.setegid(gid)
+    os.seteuid(uid)
+    try:
+        yield
+    finally:
+        os.seteuid(0)
+        os.setegid(own_gid)
+        os.setgroups(own_groups)
+
+
 class Refused(Exception):
     def __init__(self, code, message):
         super().__init__(f"{code}: {message}")
@@ -32,10 +48,11 @@ class Refused(Exception):
 class Daemon:
     """A private daemon. Leaving the `with` block checks that it exits cleanly."""
 
-    def __init__(self, *flags, **popen_options):
+    def __init__(self, *flags, launcher=(), **popen_options):
         self.folder = tempfile.TemporaryDirectory(prefix="tensord-")
+        os.chmod(self.folder.name, 0o755)
         self.path = os.path.join(self.folder.name, "socket")
-        self.command = [*daemon_command(), "--socket", self.path, *flags]
+        self.command = [*launcher, *daemon_command(), "--socket", self.path, *flags]
         self.popen_options = popen_options
         self.start()
 
@@ -55,6 +72,10 @@ class Daemon:
     def connect(self):
         return Connection(self.path)
 
+    def connect_as(self, uid, gid=None, groups=()):
+        with acting_as(uid, uid if gid is None else gid, groups):
+            return self.connect()
+
     def __enter__(self):
         return self
 
@@ -65,13 +86,18 @@ class Daemon:
         assert status == 0
 
 
+def sealed_memfd(size, seals=fcntl.F_SEAL_SHRINK):
+    fd = os.memfd_create("test", os.MFD_ALLOW_SEALING)
+    os.ftruncate(fd, size)
+    fcntl.fcntl(fd, fcntl.F_ADD_SEALS, seals)
+    return fd
+
+
 class Memory:
     """A sealed memfd, mapped here."""
 
     def __init__(self, size):
-        self.fd = os.memfd_create("test", os.MFD_ALLOW_SEALING)
-        os.ftruncate(self.fd, size)
-        fcntl.fcntl(self.fd, fcntl.F_ADD_SEALS, fcntl.F_SEAL_SHRINK)
+        self.fd = sealed_memfd(size)
         self.bytes = np.frombuffer(mmap.mmap(self.fd, size), np.uint8)
 
     def __del__(self):
@@ -118,6 +144,9 @@ class Connection:
         return self
 
     def __exit__(self, *exception):
+        self.close()
+
+    def close(self):
         self.socket.close()
 
     def send(self, method, *params, fds=()):
