@@ -1,0 +1,248 @@
+#include "daemon/compiler/functions/reduction.h"
+
+#include "daemon/compiler/estimate.h"
+
+#include <math.h>
+
+enum {
+    /* A block has about this many elements, all its columns counted, but this many rows. */
+    BLOCK_ELEMENTS = 16384,
+    LEAST_BLOCK_ROWS = 128,
+    /* Folding must leave this many rows. */
+    LEAST_FOLDED_ROWS = 4,
+    /* A folded row of this size wastes little of its last vector. */
+    AMPLE_ROW_BYTES = 256,
+    /* What a strip writes to the workspace should stay in the first cache. */
+    STRIP_WRITTEN_BYTES = 32 * 1024,
+    STRIP_READ_BYTES = 256 * 1024,
+    /* Shorter rows cost a fused input more than the second cache does. */
+    LEAST_STRIP_COLUMNS = 256,
+    PAIR_BYTES = 8,
+};
+
+_Static_assert(BLOCK_ELEMENTS / REDUCE_LEAST_ROW_BYTES <= REDUCE_MOST_ROWS_PER_BYTE,
+               "a block has too many rows for the kernels");
+_Static_assert(BLOCK_ELEMENTS <= INT32_MAX / UINT16_MAX, "a block's sum must fit i32");
+
+static int64_t smaller(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static int64_t larger(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
+static int64_t divide_up(int64_t a, int64_t b)
+{
+    return (a + b - 1) / b;
+}
+
+int reduction_lanes(enum td_dtype dtype, int64_t length, int64_t inner)
+{
+    int64_t row_bytes = inner * td_dtype_size(dtype);
+    if (row_bytes >= REDUCE_LEAST_ROW_BYTES)
+        return 1;
+    int lanes = 2;
+    while (lanes * row_bytes % REDUCE_LEAST_ROW_BYTES != 0 && lanes * row_bytes < AMPLE_ROW_BYTES)
+        lanes *= 2;
+    return length >= (int64_t)lanes * LEAST_FOLDED_ROWS ? lanes : 1;
+}
+
+static int block_lanes(const struct node *node)
+{
+    const struct reduce_parameters *parameters = node->parameters;
+    return reduction_lanes(node->inputs[0]->dtype, parameters->block, node->shape.size[AXIS_INNER]);
+}
+
+static bool has_short_rows(const struct node *input)
+{
+    return input->shape.size[AXIS_INNER] * td_dtype_size(input->dtype) < REDUCE_LEAST_ROW_BYTES;
+}
+
+int reduction_packed_axes(const struct node *node)
+{
+    if (!has_short_rows(node->inputs[0]))
+        return 1;
+    return block_lanes(node) > 1 ? 2 : 0;
+}
+
+/* The lanes' results for one column, with the rows that folding left over. */
+static int64_t lane_bytes(const struct node *node)
+{
+    int lanes = block_lanes(node);
+    return (int64_t)(lanes > 1 ? 2 * lanes : 1) * PAIR_BYTES;
+}
+
+/* Down to a multiple of 64 where there are that many, to keep rows whole vectors. */
+static int64_t whole_vectors(int64_t count)
+{
+    return count > REDUCE_LEAST_ROW_BYTES ? count - count % REDUCE_LEAST_ROW_BYTES : count;
+}
+
+struct box reduction_strip(const struct node *node, const struct box *box)
+{
+    const struct reduce_parameters *parameters = node->parameters;
+    const struct node *input = node->inputs[0];
+    const int64_t *size = input->shape.size;
+    int64_t column_bytes = size[AXIS_PLANE] * parameters->block * td_dtype_size(input->dtype);
+    bool read_in_place = input->resident && reduction_packed_axes(node) > 0;
+    int64_t columns = (read_in_place ? STRIP_READ_BYTES : STRIP_WRITTEN_BYTES) / column_bytes;
+    if (has_short_rows(input))
+        columns = smaller(columns, 2 * STRIP_WRITTEN_BYTES / lane_bytes(node));
+    else if (read_in_place && input->placement.stride[AXIS_INNER] == 1)
+        columns = larger(columns, size[AXIS_INNER]);
+    int64_t blocks = whole_vectors(larger(columns / size[AXIS_INNER], 1));
+    if (columns < size[AXIS_INNER])
+        columns = larger(whole_vectors(columns), LEAST_STRIP_COLUMNS);
+
+    struct box strip = box_whole(&input->shape);
+    strip.count[AXIS_INNER] = smaller(box->count[AXIS_INNER], columns);
+    if (node->shape.size[AXIS_LENGTH] == 1) {
+        strip.count[AXIS_OUTER] = smaller(box->count[AXIS_OUTER], blocks);
+    } else {
+        int64_t length = smaller(box->count[AXIS_LENGTH], blocks) * parameters->block;
+        strip.count[AXIS_OUTER] = 1;
+        strip.count[AXIS_LENGTH] = smaller(size[AXIS_LENGTH], length);
+    }
+    return strip;
+}
+
+/* For one block of a strip. */
+static double block_work(const struct node *node, int64_t columns)
+{
+    const struct reduce_parameters *parameters = node->parameters;
+    const struct node *input = node->inputs[0];
+    double rows = (double)(input->shape.size[AXIS_PLANE] * parameters->block);
+    double row_vectors = (double)(columns * td_dtype_size(input->dtype)) / 16;
+    double per_vector = reduction_result_planes(parameters->reduction) == 2 ? 5 : 2;
+    double work = rows * row_vectors * per_vector;
+    int lanes = block_lanes(node);
+    if (lanes > 1)
+        work += 64 + 4.0 * lanes * (double)columns;
+
+    if (!has_short_rows(input))
+        return work + rows * 32; /* Each row starts a new stream from memory. */
+    if (columns < input->shape.size[AXIS_INNER])
+        return work + rows * (double)columns * 2 * ESTIMATE_SCALAR;
+    return lanes > 1 ? work : work + rows * row_vectors * 4;
+}
+
+static void estimate_reduction(struct estimate *estimate, const struct node *node,
+                               const struct box *box)
+{
+    const struct reduce_parameters *parameters = node->parameters;
+    const struct node *input = node->inputs[0];
+    struct box strip = reduction_strip(node, box);
+    int64_t columns = strip.count[AXIS_INNER];
+    int64_t blocks =
+        strip.count[AXIS_OUTER] * divide_up(strip.count[AXIS_LENGTH], parameters->block);
+    double strips = (double)box_elements(box) / (double)(box->count[AXIS_PLANE] * blocks * columns);
+    estimate_fetch(estimate, input, &strip, reduction_packed_axes(node), strips);
+    estimate_work(estimate, strips * (500 + (double)blocks * block_work(node, columns)));
+
+    /* Only rows shorter than a vector are transposed, or have results outside the node's. */
+    int64_t short_columns = blocks * smaller(columns, REDUCE_LEAST_ROW_BYTES);
+    int64_t transposed = strip.count[AXIS_PLANE] * parameters->block * blocks *
+                         smaller(columns * td_dtype_size(input->dtype), REDUCE_LEAST_ROW_BYTES);
+    estimate_workspace(estimate,
+                       (double)(transposed + short_columns * 3 * lane_bytes(node)) + 4096);
+}
+
+static void estimate_rounding(struct estimate *estimate, const struct node *node,
+                              const struct box *box)
+{
+    struct box pairs = *box;
+    pairs.count[AXIS_PLANE] = 2;
+    estimate_fetch(estimate, node->inputs[0], &pairs, REDUCTION_RANK - 1, 1);
+    estimate_work(estimate, 8 * (double)box_elements(box));
+}
+
+static const struct operator_type reduction_types[REDUCTION_COUNT] = {
+    [REDUCE_SUM] = {NODE_REDUCE, "sum", false, estimate_reduction},
+    [REDUCE_MAX] = {NODE_REDUCE, "amax", false, estimate_reduction},
+    [REDUCE_MIN] = {NODE_REDUCE, "amin", false, estimate_reduction},
+    [REDUCE_TOTAL] = {NODE_REDUCE, "sum", false, estimate_reduction},
+    [REDUCE_ARGMAX] = {NODE_REDUCE, "argmax", false, estimate_reduction},
+    [REDUCE_ARGMIN] = {NODE_REDUCE, "argmin", false, estimate_reduction},
+    [REDUCE_MERGE_TOTALS] = {NODE_REDUCE, "sum", false, estimate_reduction},
+    [REDUCE_MERGE_RANKS] = {NODE_REDUCE, "best", false, estimate_reduction},
+};
+
+static const struct operator_type rounding_type = {NODE_REDUCE, "f32", false, estimate_rounding};
+
+/* A power of two, so that the blocks of a float sum are whole branches of its tree. */
+static int32_t block_length(const struct td_shape *shape)
+{
+    int64_t block = BLOCK_ELEMENTS;
+    while (block > LEAST_BLOCK_ROWS && block * shape->size[AXIS_INNER] > BLOCK_ELEMENTS)
+        block /= 2;
+    return (int32_t)smaller(block, shape->size[AXIS_LENGTH]);
+}
+
+static struct node *build_blocks(struct compiler *compiler, enum reduction reduction,
+                                 struct node *x, int32_t span)
+{
+    struct reduce_parameters parameters = {reduction, block_length(&x->shape), span, 0};
+    struct node blocks = {
+        .type = &reduction_types[reduction],
+        .dtype = reduction_result_dtype(reduction, x->dtype),
+        .shape = x->shape,
+        .input_count = 1,
+        .inputs = &x,
+        .parameters = &parameters,
+        .parameter_bytes = sizeof parameters,
+        .packed_axes = 1,
+    };
+    blocks.shape.size[AXIS_PLANE] = reduction_result_planes(reduction);
+    blocks.shape.size[AXIS_LENGTH] = divide_up(x->shape.size[AXIS_LENGTH], parameters.block);
+    blocks.stored = blocks.shape.size[AXIS_LENGTH] > 1;
+    return build_node(compiler, &blocks);
+}
+
+struct node *build_reduction(struct compiler *compiler, enum reduction reduction, struct node *x)
+{
+    struct node *result = build_blocks(compiler, reduction, x, 1);
+    while (result->shape.size[AXIS_LENGTH] > 1) {
+        const struct reduce_parameters *below = result->parameters;
+        result =
+            build_blocks(compiler, reduction_merger(reduction), result, below->span * below->block);
+    }
+    return result;
+}
+
+struct node *build_exact_sum(struct compiler *compiler, struct node *x, int32_t divisor)
+{
+    int64_t terms = x->shape.size[AXIS_LENGTH];
+    if (x->dtype != TD_I32) {
+        double bound =
+            (double)terms * fmax(td_dtypes[x->dtype].highest, -td_dtypes[x->dtype].lowest);
+        /* Where i32 holds the sum and f32 the dividend, ordinary operations round only once. */
+        if (bound <= (divisor == 1 ? INT32_MAX : 0x1p24)) {
+            const struct td_shape scalar = {0};
+            struct node *sum =
+                build_cast(compiler, build_reduction(compiler, REDUCE_SUM, x), TD_F32);
+            if (divisor == 1)
+                return sum;
+            return build_float(compiler, OP_DIVIDE, sum,
+                               build_filled(compiler, TD_F32, &scalar, divisor));
+        }
+        x = build_blocks(compiler, REDUCE_SUM, x, 1);
+    }
+
+    struct node *totals = build_reduction(compiler, REDUCE_TOTAL, x);
+    struct reduce_parameters parameters = {.span = (int32_t)terms, .divisor = divisor};
+    struct node rounded = {
+        .type = &rounding_type,
+        .dtype = TD_F32,
+        .shape = totals->shape,
+        .input_count = 1,
+        .inputs = &totals,
+        .parameters = &parameters,
+        .parameter_bytes = sizeof parameters,
+        .packed_axes = REDUCTION_RANK,
+    };
+    rounded.shape.size[AXIS_PLANE] = 1;
+    return build_node(compiler, &rounded);
+}

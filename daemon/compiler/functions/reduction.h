@@ -1,0 +1,45 @@
+/*
+ * The nodes that every reduction is made of.
+ *
+ * Each takes [planes, outer, length, inner] and reduces blocks of `length`, which gives
+ * [planes, outer, blocks, inner]. A long axis takes several such nodes, so that threads can share
+ * it in short tiles. Blocks and lanes follow from the shape alone, and so does the order of a sum.
+ */
+#pragma once
+
+#include "daemon/compiler/build.h"
+#include "kernels/reduce/reduce.h"
+
+enum {
+    AXIS_PLANE,
+    AXIS_OUTER,
+    AXIS_LENGTH,
+    AXIS_INNER,
+    REDUCTION_RANK,
+};
+
+struct reduce_parameters {
+    enum reduction reduction;
+    /* The last block may be shorter. */
+    int32_t block;
+    /* How many elements of the original axis each element of the input stands for. */
+    int32_t span;
+    /* If not 0, the node reduces nothing: it rounds totals of `span` terms, divided by this. */
+    int32_t divisor;
+};
+
+/* Reduces the whole length of x, which has one plane and is not empty. */
+struct node *build_reduction(struct compiler *compiler, enum reduction reduction, struct node *x);
+
+/* The exact sum of integers over that length, divided and then rounded to f32. */
+struct node *build_exact_sum(struct compiler *compiler, struct node *x, int32_t divisor);
+
+/*
+ * Rows too short to fill a vector are folded: `lanes` of them lie side by side as one row, and the
+ * lanes' results are merged afterwards. Returns 1 where that does not pay.
+ */
+int reduction_lanes(enum td_dtype dtype, int64_t length, int64_t inner);
+
+/* The largest box of the input to fetch at once for a box of the node, and how to pack it. */
+struct box reduction_strip(const struct node *node, const struct box *box);
+int reduction_packed_axes(const struct node *node);

@@ -1,0 +1,130 @@
+#include "daemon/compiler/functions/take.h"
+
+#include "daemon/compiler/bare.h"
+#include "daemon/compiler/builders.h"
+#include "daemon/compiler/estimate.h"
+
+enum {
+    /* From here on, copying an entry takes longer than asking for it. */
+    LONG_ENTRY_BYTES = 2048,
+    /* A larger table is not brought into the workspace. */
+    MOST_FETCHED_BYTES = 64 * 1024,
+    STRIP_BYTES = 32 * 1024,
+};
+
+static int64_t entry_bytes(const struct node *table)
+{
+    return table->shape.size[1] * td_dtype_size(table->dtype);
+}
+
+bool take_fetches_entries(const struct node *node)
+{
+    const struct node *table = node->inputs[TAKE_TABLE];
+    if (table->resident && (table->shape.size[1] == 1 || table->placement.stride[1] == 1))
+        return false;
+    return entry_bytes(table) >= LONG_ENTRY_BYTES ||
+           table->shape.size[0] * entry_bytes(table) > MOST_FETCHED_BYTES;
+}
+
+int64_t take_strip_length(const struct node *node)
+{
+    const struct node *indices = node->inputs[TAKE_INDICES];
+    if (indices->resident && indices->placement.stride[0] == 1)
+        return indices->shape.size[0];
+    return STRIP_BYTES / td_dtype_size(indices->dtype);
+}
+
+static void estimate_take(struct estimate *estimate, const struct node *node, const struct box *box)
+{
+    const struct node *table = node->inputs[TAKE_TABLE];
+    double count = (double)box->count[0];
+    struct box strip = box_whole(&node->inputs[TAKE_INDICES]->shape);
+    int64_t most = take_strip_length(node);
+    strip.count[0] = box->count[0] < most ? box->count[0] : most;
+    estimate_fetch(estimate, node->inputs[TAKE_INDICES], &strip, 1, count / (double)strip.count[0]);
+
+    struct box entries = box_whole(&table->shape);
+    entries.count[1] = box->count[1];
+    if (take_fetches_entries(node)) {
+        entries.count[0] = 1;
+        estimate_into(estimate, table, &entries, count);
+        estimate_work(estimate, count * 50 * ESTIMATE_SCALAR);
+        return;
+    }
+    estimate_fetch(estimate, table, &entries, 1, 1);
+    double vectors = (double)(box->count[1] * td_dtype_size(table->dtype)) / 16;
+    /* A large table misses the cache. */
+    double per_index = table->shape.size[0] * entry_bytes(table) > MOST_FETCHED_BYTES ? 8 : 1;
+    estimate_work(estimate, 2000 + count * (per_index * ESTIMATE_SCALAR + 2 * vectors));
+}
+
+static const struct operator_type take_type = {NODE_TAKE, "take", false, estimate_take};
+
+/* Asking whether each fits i32, and not what it is, leaves the plan good for other indices. */
+static void require_integers(struct compiler *compiler, const struct value *indices)
+{
+    int64_t count = td_shape_elements(value_shape(indices));
+    for (int64_t i = 0; i < count; i++) {
+        struct value index = bare_element(compiler, indices, i);
+        if (!bare_fits(compiler, index.bare, TD_I32))
+            value_integer(compiler, &index, "take: i");
+    }
+}
+
+static struct node *read_indices(struct call *call)
+{
+    const struct value *value = &call->arguments[TAKE_INDICES];
+    if (value->kind == VALUE_BARE)
+        require_integers(call->compiler, value);
+    struct node *indices = value_tensor(call->compiler, value, TD_I32);
+    if (indices->dtype == TD_F32)
+        argument_fail(call, TAKE_INDICES, TD_BAD_TYPE,
+                      "must be integers, not f32; cast with i32()");
+    return indices;
+}
+
+struct value function_take(struct call *call)
+{
+    struct compiler *compiler = call->compiler;
+    struct node *table = argument_tensor(call, TAKE_TABLE);
+    struct node *indices = read_indices(call);
+    if (table->shape.rank == 0)
+        argument_fail(call, TAKE_TABLE, TD_BAD_SHAPE, "must have an axis to take from");
+    int rank = indices->shape.rank + table->shape.rank - 1;
+    if (rank > TD_MAX_RANK) {
+        argument_fail(call, TAKE_INDICES, TD_BAD_SHAPE, "gives a result of rank %d; the most is %d",
+                      rank, TD_MAX_RANK);
+    }
+
+    struct td_shape shape = indices->shape;
+    int64_t width = 1;
+    for (int axis = 1; axis < table->shape.rank; axis++) {
+        shape.size[shape.rank++] = table->shape.size[axis];
+        width *= table->shape.size[axis];
+    }
+    int64_t count = td_shape_elements(&indices->shape);
+    int64_t entries = table->shape.size[0];
+    if (count == 0 || width == 0)
+        return value_of_tensor(build_filled(compiler, table->dtype, &shape, 0));
+    if (entries == 0) {
+        argument_fail(call, TAKE_TABLE, TD_BAD_SHAPE, "has no entry to take: its shape is %s",
+                      td_shape_format(&table->shape).text);
+    }
+
+    /* A cast saturates, so it changes no index that is within the table. */
+    bool bytes_suffice = indices->dtype == TD_U8 || entries <= UINT8_MAX + 1;
+    indices = build_cast(compiler, indices, bytes_suffice ? TD_U8 : TD_I32);
+    struct node *inputs[] = {
+        [TAKE_TABLE] = build_reshape(compiler, table, &(struct td_shape){2, {entries, width}}),
+        [TAKE_INDICES] = build_reshape(compiler, indices, &(struct td_shape){1, {count}}),
+    };
+    struct node take = {
+        .type = &take_type,
+        .dtype = table->dtype,
+        .shape = {2, {count, width}},
+        .input_count = 2,
+        .inputs = inputs,
+        .packed_axes = 2,
+    };
+    return value_of_tensor(build_reshape(compiler, build_node(compiler, &take), &shape));
+}

@@ -1,0 +1,248 @@
+/*
+ * Brings every reduction into the one form that the kernels know: down the columns of a matrix
+ * whose rows fill a vector.
+ *
+ * A strip is a stack of blocks, [planes, blocks, rows, columns]. Long rows are reduced where they
+ * lie. Many short rows, as in [N, 3] or a plain vector, are folded into fewer and longer ones. A
+ * few short rows, as in [H, W, 3] over its last axis, are transposed so that the blocks lie side
+ * by side. Only folding changes the order of a sum, and the node's shape alone decides on that.
+ */
+#include "daemon/compiler/functions/reduction.h"
+#include "daemon/exec/evaluate.h"
+
+struct step {
+    enum reduction reduction;
+    /* The node's, however few columns a tile has. */
+    int64_t inner;
+    uint32_t first_index;
+    uint32_t index_step;
+    /* Which plane of a pair the result starts with. */
+    int first_plane;
+};
+
+static int64_t size_of(const struct view *view, int axis)
+{
+    return view->layout.shape.size[axis];
+}
+
+static void run_kernel(const struct evaluation *evaluation, struct step step, const struct view *to,
+                       const struct view *from)
+{
+    struct reduce_job job = {
+        .matrices = (ptrdiff_t)size_of(from, AXIS_OUTER),
+        .from_matrix_pitch = view_pitch(from, AXIS_OUTER),
+        .to_matrix_pitch = view_pitch(to, AXIS_OUTER),
+        .rows = (ptrdiff_t)size_of(from, AXIS_LENGTH),
+        .row_pitch = view_pitch(from, AXIS_LENGTH),
+        .columns = (ptrdiff_t)size_of(from, AXIS_INNER),
+        .first_index = step.first_index,
+        .index_step = step.index_step,
+    };
+    for (int plane = 0; plane < size_of(from, AXIS_PLANE); plane++)
+        job.from[plane] = from->data + plane * view_pitch(from, AXIS_PLANE);
+    for (int plane = 0; plane < size_of(to, AXIS_PLANE); plane++)
+        job.to[step.first_plane + plane] = to->data + plane * view_pitch(to, AXIS_PLANE);
+    evaluation->kernels->reduce->reduce[step.reduction][from->layout.dtype](&job);
+}
+
+/* Blocks that lie side by side, as one block of `columns` columns. */
+static struct view as_one_block(struct view view, int64_t columns)
+{
+    view.layout.shape.size[AXIS_OUTER] = 1;
+    view.layout.shape.size[AXIS_INNER] = columns;
+    return view;
+}
+
+/* Room for blocks side by side. A kernel may run on to `columns` columns in each row. */
+static struct view take_side_by_side(struct evaluation *evaluation, const struct view *like,
+                                     int64_t columns)
+{
+    struct view view = *like;
+    int64_t *stride = view.layout.stride;
+    stride[AXIS_INNER] = 1;
+    stride[AXIS_OUTER] = size_of(like, AXIS_INNER);
+    stride[AXIS_LENGTH] = size_of(like, AXIS_OUTER) * stride[AXIS_OUTER];
+    stride[AXIS_PLANE] = (size_of(like, AXIS_LENGTH) - 1) * stride[AXIS_LENGTH] + columns;
+    view.data = workspace_take(evaluation,
+                               (size_t)(size_of(like, AXIS_PLANE) * view_pitch(&view, AXIS_PLANE)));
+    return view;
+}
+
+static bool lies_side_by_side(const struct view *view)
+{
+    return view_is_packed(view, 1) &&
+           (size_of(view, AXIS_OUTER) == 1 ||
+            view->layout.stride[AXIS_OUTER] == size_of(view, AXIS_INNER));
+}
+
+static void reduce_unfolded(struct evaluation *evaluation, struct step step, const struct view *to,
+                            const struct view *from)
+{
+    int64_t least_columns = REDUCE_LEAST_ROW_BYTES / td_dtype_size(from->layout.dtype);
+    if (size_of(from, AXIS_INNER) >= least_columns) {
+        run_kernel(evaluation, step, to, from);
+        return;
+    }
+
+    char *top = evaluation->top;
+    int64_t columns = size_of(from, AXIS_OUTER) * size_of(from, AXIS_INNER);
+    bool padded = columns < least_columns;
+    if (padded)
+        columns = least_columns;
+    struct view input = *from;
+    if (padded || !lies_side_by_side(from)) {
+        input = take_side_by_side(evaluation, from, columns);
+        evaluation->kernels->copy(&input, from);
+    }
+    struct view result = *to;
+    if (padded || !lies_side_by_side(to))
+        result = take_side_by_side(evaluation, to, columns);
+
+    struct view joined_input = as_one_block(input, columns);
+    run_kernel(evaluation, step, &result, &joined_input);
+    if (result.data != to->data)
+        evaluation->kernels->copy(to, &result);
+    evaluation->top = top;
+}
+
+/* `rows * lanes` packed rows from `start`, as `rows` rows. */
+static struct view fold(struct view view, int64_t start, int64_t rows, int lanes)
+{
+    view = view_slice(view, AXIS_LENGTH, start, rows);
+    view.layout.shape.size[AXIS_INNER] *= lanes;
+    view.layout.stride[AXIS_INNER] = 1;
+    view.layout.stride[AXIS_LENGTH] = size_of(&view, AXIS_INNER);
+    return view;
+}
+
+static void reduce_blocks(struct evaluation *evaluation, struct step step, const struct view *to,
+                          const struct view *from)
+{
+    int64_t length = size_of(from, AXIS_LENGTH);
+    int lanes = reduction_lanes(from->layout.dtype, length, step.inner);
+    if (lanes == 1) {
+        reduce_unfolded(evaluation, step, to, from);
+        return;
+    }
+
+    char *top = evaluation->top;
+    int64_t rows = length / lanes;
+    int64_t left_over = length % lanes;
+    struct td_shape shape = from->layout.shape;
+    shape.size[AXIS_PLANE] = reduction_result_planes(step.reduction);
+    shape.size[AXIS_LENGTH] = lanes + left_over;
+    struct view partials = workspace_view(evaluation, to->layout.dtype, &shape);
+    struct step down = {.reduction = step.reduction, .index_step = step.index_step * lanes};
+
+    /*
+     * Rows left over become lanes of their own. They are the end of one more folded row, which
+     * overlaps the one before; the results of that overlap are then overwritten.
+     */
+    if (left_over > 0) {
+        struct step last = down;
+        last.first_index = (uint32_t)(rows - 1) * down.index_step;
+        struct view last_row = fold(*from, length - lanes, 1, lanes);
+        struct view last_lanes = fold(partials, left_over, 1, lanes);
+        reduce_unfolded(evaluation, last, &last_lanes, &last_row);
+    }
+    struct view folded = fold(*from, 0, rows, lanes);
+    struct view first_lanes = fold(partials, 0, 1, lanes);
+    reduce_unfolded(evaluation, down, &first_lanes, &folded);
+
+    step.reduction = reduction_merger(step.reduction);
+    reduce_blocks(evaluation, step, to, &partials);
+    evaluation->top = top;
+}
+
+/* `count` runs of `length` rows of a view that has one block, as that many blocks. */
+static struct view cut_blocks(struct view view, int64_t start, int64_t count, int64_t length)
+{
+    view = view_slice(view, AXIS_LENGTH, start, length);
+    view.layout.shape.size[AXIS_OUTER] = count;
+    view.layout.stride[AXIS_OUTER] = view.layout.stride[AXIS_LENGTH] * length;
+    return view;
+}
+
+static void reduce_strip(struct evaluation *evaluation, struct step step, int64_t block,
+                         const struct view *to, const struct view *from)
+{
+    int64_t length = size_of(from, AXIS_LENGTH);
+    if (length <= block) {
+        reduce_blocks(evaluation, step, to, from);
+        return;
+    }
+    int64_t whole = length / block;
+    struct view blocks = cut_blocks(*from, 0, whole, block);
+    struct view results = cut_blocks(*to, 0, whole, 1);
+    reduce_blocks(evaluation, step, &results, &blocks);
+    if (length % block != 0) {
+        blocks = cut_blocks(*from, whole * block, 1, length % block);
+        results = cut_blocks(*to, whole, 1, 1);
+        reduce_blocks(evaluation, step, &results, &blocks);
+    }
+}
+
+/* Computes the part of the box that starts `at` along each axis and has at most `piece` there. */
+static void reduce_piece(struct evaluation *evaluation, const struct node *node,
+                         const struct box *box, const int64_t *at, const int64_t *piece,
+                         struct view result)
+{
+    const struct reduce_parameters *parameters = node->parameters;
+    const struct node *input = node->inputs[0];
+    struct box strip = box_whole(&input->shape);
+    for (int axis = AXIS_OUTER; axis <= AXIS_INNER; axis++) {
+        int64_t left = box->count[axis] - at[axis];
+        result = view_slice(result, axis, at[axis], left < piece[axis] ? left : piece[axis]);
+        int64_t scale = axis == AXIS_LENGTH ? parameters->block : 1;
+        strip.start[axis] = (box->start[axis] + at[axis]) * scale;
+        strip.count[axis] -= strip.start[axis];
+        if (strip.count[axis] > size_of(&result, axis) * scale)
+            strip.count[axis] = size_of(&result, axis) * scale;
+    }
+
+    struct step step = {
+        .reduction = parameters->reduction,
+        .inner = input->shape.size[AXIS_INNER],
+        .index_step = (uint32_t)parameters->span,
+        .first_plane = (int)box->start[AXIS_PLANE],
+    };
+    char *top = evaluation->top;
+    struct view from = evaluate_fetch(evaluation, input, &strip, reduction_packed_axes(node));
+    reduce_strip(evaluation, step, parameters->block, &result, &from);
+    evaluation->top = top;
+}
+
+static void round_totals(struct evaluation *evaluation, const struct node *node,
+                         const struct box *box, const struct view *result)
+{
+    const struct reduce_parameters *parameters = node->parameters;
+    struct box pairs = *box;
+    pairs.count[AXIS_PLANE] = 2;
+    struct view totals = evaluate_fetch(evaluation, node->inputs[0], &pairs, REDUCTION_RANK - 1);
+    const void *high = totals.data + view_pitch(&totals, AXIS_PLANE);
+    evaluation->kernels->reduce->round_totals((float *)result->data, (const int32_t *)totals.data,
+                                              high, (ptrdiff_t)box_elements(box), parameters->span,
+                                              parameters->divisor);
+}
+
+void evaluate_reduce(struct evaluation *evaluation, const struct node *node, const struct box *box,
+                     const struct view *result)
+{
+    const struct reduce_parameters *parameters = node->parameters;
+    if (parameters->divisor != 0) {
+        round_totals(evaluation, node, box, result);
+        return;
+    }
+
+    struct box strip = reduction_strip(node, box);
+    int64_t *piece = strip.count;
+    piece[AXIS_LENGTH] = (piece[AXIS_LENGTH] + parameters->block - 1) / parameters->block;
+    int64_t at[REDUCTION_RANK] = {0};
+    while (at[AXIS_PLANE] == 0) {
+        reduce_piece(evaluation, node, box, at, piece, *result);
+        int axis = AXIS_INNER;
+        for (; axis > AXIS_PLANE && at[axis] + piece[axis] >= box->count[axis]; axis--)
+            at[axis] = 0;
+        at[axis] += piece[axis];
+    }
+}

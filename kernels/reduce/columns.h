@@ -1,0 +1,220 @@
+/*
+ * The one loop behind every reduction. Each lane reduces a column of its own, so the vector width
+ * cannot change a result, and there is no horizontal step.
+ *
+ * Rows are read eight at a time, which a prefetcher can follow, and combined as a tree, which keeps
+ * an in-order core busy. A row fills at least one vector, so its last vector moves back to overlap
+ * the one before, and there is no tail.
+ *
+ * The including file says what is computed, by defining the four functions declared below.
+ */
+#pragma once
+
+#include "kernels/reduce/parts.h"
+
+/* Constant in each kernel, so that every choice on it folds. */
+struct reducer {
+    enum reduction reduction;
+    enum td_dtype dtype;
+};
+
+/* The result so far for one vector of columns. Some reductions need only the first member. */
+struct partial {
+    vu8 first;
+    vu8 second;
+};
+
+/* Of the vector `at` bytes into the input, which lies in the `row`th row of its group. */
+SIMD_INLINE struct partial partial_load(struct reducer reducer, const struct reduce_job *job,
+                                        ptrdiff_t at, int row);
+SIMD_INLINE struct partial partial_combine(struct reducer reducer, struct partial earlier,
+                                           struct partial later);
+/* Makes a group's row numbers count from the top of the matrix. */
+SIMD_INLINE struct partial partial_place(struct reducer reducer, const struct reduce_job *job,
+                                         struct partial group, ptrdiff_t first_row);
+/* Writes the finished columns `at` bytes into the result. */
+SIMD_INLINE void partial_store(struct reducer reducer, const struct reduce_job *job, ptrdiff_t at,
+                               struct partial partial);
+
+enum {
+    GROUP_ROWS = 8,
+    /* Columns are taken in bands of this many bytes, whose partial results stay in the cache. */
+    BAND_BYTES = 4096,
+    BAND_VECTORS = BAND_BYTES / VECTOR_BYTES,
+    /* Pairwise summation keeps one partial sum for each bit of a group's number. */
+    STACK_DEPTH = 7,
+};
+
+_Static_assert(GROUP_ROWS << STACK_DEPTH >= REDUCE_MOST_ROWS_PER_BYTE * sizeof(float),
+               "the stack is too shallow");
+
+/* As td_dtype_size(), for the compiler to fold. */
+SIMD_INLINE int element_size(enum td_dtype dtype)
+{
+    if (dtype == TD_F32 || dtype == TD_I32)
+        return 4;
+    return dtype == TD_I16 || dtype == TD_U16 ? 2 : 1;
+}
+
+/* The `part`th vector of 32-bit lanes that the lanes of v widen to. */
+SIMD_INLINE vi32 widen(vu8 v, enum td_dtype dtype, int part)
+{
+    const char *lanes = (const char *)&v + part * LANES_32 * element_size(dtype);
+    switch (dtype) {
+    case TD_I16:
+        return vi32_load_i16(lanes);
+    case TD_U16:
+        return vi32_load_u16(lanes);
+    case TD_I8:
+        return vi32_load_i8(lanes);
+    case TD_U8:
+        return vi32_load_u8(lanes);
+    default:
+        return (vi32)v;
+    }
+}
+
+SIMD_INLINE void store_pair(const struct reduce_job *job, ptrdiff_t at, vu8 first, vu8 second)
+{
+    if (job->to[0])
+        vu8_store(job->to[0] + at, first);
+    if (job->to[1])
+        vu8_store(job->to[1] + at, second);
+}
+
+/* Rows `row` and `row + 1` of a group, as far as it has them. */
+SIMD_INLINE struct partial reduce_two(struct reducer reducer, const struct reduce_job *job,
+                                      ptrdiff_t at, int row, ptrdiff_t rows)
+{
+    struct partial upper = partial_load(reducer, job, at + row * job->row_pitch, row);
+    if (rows <= row + 1)
+        return upper;
+    struct partial lower = partial_load(reducer, job, at + (row + 1) * job->row_pitch, row + 1);
+    return partial_combine(reducer, upper, lower);
+}
+
+SIMD_INLINE struct partial reduce_four(struct reducer reducer, const struct reduce_job *job,
+                                       ptrdiff_t at, int row, ptrdiff_t rows)
+{
+    struct partial upper = reduce_two(reducer, job, at, row, rows);
+    if (rows <= row + 2)
+        return upper;
+    return partial_combine(reducer, upper, reduce_two(reducer, job, at, row + 2, rows));
+}
+
+SIMD_INLINE struct partial reduce_group(struct reducer reducer, const struct reduce_job *job,
+                                        ptrdiff_t at, ptrdiff_t first_row, ptrdiff_t rows)
+{
+    at += first_row * job->row_pitch;
+    struct partial group = reduce_four(reducer, job, at, 0, rows);
+    if (rows > 4)
+        group = partial_combine(reducer, group, reduce_four(reducer, job, at, 4, rows));
+    return partial_place(reducer, job, group, first_row);
+}
+
+/* Columns of one matrix, in bytes of the input. */
+struct band {
+    ptrdiff_t from;
+    ptrdiff_t to;
+    ptrdiff_t start;
+    ptrdiff_t vectors;
+    /* Where the last vector of a row starts. */
+    ptrdiff_t last;
+};
+
+SIMD_INLINE ptrdiff_t band_offset(struct band band, ptrdiff_t vector)
+{
+    ptrdiff_t offset = band.start + vector * VECTOR_BYTES;
+    return offset < band.last ? offset : band.last;
+}
+
+/* Earlier groups' results, a band's worth to a level. A second member lies one level further. */
+typedef vu8 band_stack[STACK_DEPTH + 1][BAND_VECTORS];
+
+SIMD_INLINE bool has_second(struct reducer reducer)
+{
+    return reduction_result_planes(reducer.reduction) == 2 ||
+           (reducer.reduction == REDUCE_SUM && element_size(reducer.dtype) < 4);
+}
+
+/* Combines a result with the stack's levels from `depth - 1` down to `floor`. */
+SIMD_INLINE struct partial unwind(struct reducer reducer, band_stack stack, ptrdiff_t vector,
+                                  int depth, int floor, struct partial partial)
+{
+    for (int level = depth - 1; level >= floor; level--) {
+        struct partial earlier = {stack[level][vector], stack[level + 1][vector]};
+        partial = partial_combine(reducer, earlier, partial);
+    }
+    return partial;
+}
+
+SIMD_INLINE void reduce_band(struct reducer reducer, const struct reduce_job *job, struct band band,
+                             band_stack stack)
+{
+    /* Only rounding makes the order matter. Then groups pair up as the bits of a counter carry. */
+    bool pairwise = reducer.reduction == REDUCE_SUM && reducer.dtype == TD_F32;
+    int depth = 0;
+    ptrdiff_t row = 0;
+    for (; row + GROUP_ROWS < job->rows; row += GROUP_ROWS) {
+        int floor = pairwise ? depth - __builtin_ctz(~(unsigned)(row / GROUP_ROWS)) : 0;
+        for (ptrdiff_t vector = 0; vector < band.vectors; vector++) {
+            ptrdiff_t at = band.from + band_offset(band, vector);
+            struct partial partial = reduce_group(reducer, job, at, row, GROUP_ROWS);
+            partial = unwind(reducer, stack, vector, depth, floor, partial);
+            stack[floor][vector] = partial.first;
+            if (has_second(reducer))
+                stack[floor + 1][vector] = partial.second;
+        }
+        depth = floor + 1;
+    }
+
+    int growth = element_size(reduction_result_dtype(reducer.reduction, reducer.dtype)) /
+                 element_size(reducer.dtype);
+    for (ptrdiff_t vector = 0; vector < band.vectors; vector++) {
+        ptrdiff_t offset = band_offset(band, vector);
+        struct partial partial =
+            reduce_group(reducer, job, band.from + offset, row, job->rows - row);
+        partial = unwind(reducer, stack, vector, depth, 0, partial);
+        partial_store(reducer, job, band.to + offset * growth, partial);
+    }
+}
+
+SIMD_INLINE void reduce_columns(struct reducer reducer, const struct reduce_job *shared_job)
+{
+    /* A copy that no store can alias stays in registers. */
+    const struct reduce_job job = *shared_job;
+    ptrdiff_t row_bytes = job.columns * element_size(reducer.dtype);
+    band_stack stack;
+    for (ptrdiff_t start = 0; start < row_bytes; start += BAND_BYTES) {
+        ptrdiff_t bytes = row_bytes - start < BAND_BYTES ? row_bytes - start : BAND_BYTES;
+        struct band band = {
+            .start = start,
+            .vectors = (bytes + VECTOR_BYTES - 1) / VECTOR_BYTES,
+            .last = row_bytes - VECTOR_BYTES,
+        };
+        for (ptrdiff_t matrix = 0; matrix < job.matrices; matrix++) {
+            band.from = matrix * job.from_matrix_pitch;
+            band.to = matrix * job.to_matrix_pitch;
+            reduce_band(reducer, &job, band, stack);
+        }
+    }
+}
+
+#define REDUCE_KERNEL(name, reduction, dtype)                    \
+    static void name(const struct reduce_job *job)               \
+    {                                                            \
+        reduce_columns((struct reducer){reduction, dtype}, job); \
+    }
+
+/* Defines a table of kernels for every dtype. */
+#define REDUCE_KERNELS(name, reduction)                                      \
+    REDUCE_KERNEL(name##_f32, reduction, TD_F32)                             \
+    REDUCE_KERNEL(name##_i32, reduction, TD_I32)                             \
+    REDUCE_KERNEL(name##_i16, reduction, TD_I16)                             \
+    REDUCE_KERNEL(name##_u16, reduction, TD_U16)                             \
+    REDUCE_KERNEL(name##_i8, reduction, TD_I8)                               \
+    REDUCE_KERNEL(name##_u8, reduction, TD_U8)                               \
+    reduce_kernel *const ISA_SYMBOL(name)[TD_DTYPE_COUNT] = {                \
+        [TD_F32] = name##_f32, [TD_I32] = name##_i32, [TD_I16] = name##_i16, \
+        [TD_U16] = name##_u16, [TD_I8] = name##_i8,   [TD_U8] = name##_u8,   \
+    }

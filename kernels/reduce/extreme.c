@@ -1,0 +1,164 @@
+/*
+ * The largest or smallest element, and where it is. Values and row numbers stay in lanes as narrow
+ * as the input's until the end, when they become ranks: pairs that merge alike for every dtype.
+ */
+#include "kernels/reduce/columns.h"
+
+SIMD_INLINE bool seeks_largest(struct reducer reducer)
+{
+    return reducer.reduction == REDUCE_MAX || reducer.reduction == REDUCE_ARGMAX;
+}
+
+SIMD_INLINE bool seeks_index(struct reducer reducer)
+{
+    return reducer.reduction == REDUCE_ARGMAX || reducer.reduction == REDUCE_ARGMIN;
+}
+
+SIMD_INLINE vu8 extreme(struct reducer reducer, vu8 a, vu8 b)
+{
+    bool largest = seeks_largest(reducer);
+    switch (reducer.dtype) {
+    case TD_F32:
+        return (vu8)(largest ? vf32_max((vf32)a, (vf32)b) : vf32_min((vf32)a, (vf32)b));
+    case TD_I32:
+        return (vu8)(largest ? vi32_max((vi32)a, (vi32)b) : vi32_min((vi32)a, (vi32)b));
+    case TD_I16:
+        return (vu8)(largest ? vi16_max((vi16)a, (vi16)b) : vi16_min((vi16)a, (vi16)b));
+    case TD_U16:
+        return (vu8)(largest ? vu16_max((vu16)a, (vu16)b) : vu16_min((vu16)a, (vu16)b));
+    case TD_I8:
+        return (vu8)(largest ? vi8_max((vi8)a, (vi8)b) : vi8_min((vi8)a, (vi8)b));
+    default:
+        return largest ? vu8_max(a, b) : vu8_min(a, b);
+    }
+}
+
+SIMD_INLINE vu8 splat_row(ptrdiff_t row, int size)
+{
+    if (size == 4)
+        return (vu8)vi32_splat((int32_t)row);
+    return size == 2 ? (vu8)vi16_splat((int16_t)row) : vu8_splat((uint8_t)row);
+}
+
+SIMD_INLINE vu8 select_words(mask32 mask, vu8 set, vu8 clear)
+{
+    return (vu8)vf32_select(mask, (vf32)set, (vf32)clear);
+}
+
+SIMD_INLINE struct partial select_partial(mask32 mask, struct partial set, struct partial clear)
+{
+    return (struct partial){select_words(mask, set.first, clear.first),
+                            select_words(mask, set.second, clear.second)};
+}
+
+/* The earlier one stays on a tie, as between -0 and +0, and if it is NaN. */
+SIMD_INLINE struct partial better_float(struct reducer reducer, struct partial earlier,
+                                        struct partial later)
+{
+    vf32 a = (vf32)earlier.first;
+    vf32 b = (vf32)later.first;
+    mask32 holds = seeks_largest(reducer) ? vf32_less_equal(b, a) : vf32_less_equal(a, b);
+    return select_partial((mask32)(vf32_equal(a, a) & ~holds), later, earlier);
+}
+
+SIMD_INLINE struct partial better_integer(struct reducer reducer, struct partial earlier,
+                                          struct partial later)
+{
+    vu8 best = extreme(reducer, earlier.first, later.first);
+    if (reducer.dtype == TD_I32) {
+        mask32 stays = vi32_equal((vi32)best, (vi32)earlier.first);
+        return (struct partial){best, select_words(stays, earlier.second, later.second)};
+    }
+    vu8 stays = element_size(reducer.dtype) == 2 ? (vu8)((vu16)best == (vu16)earlier.first)
+                                                 : (vu8)(best == earlier.first);
+    return (struct partial){best, (earlier.second & stays) | (later.second & ~stays)};
+}
+
+/* Ranks may come in any order of index. */
+SIMD_INLINE struct partial better_rank(struct partial a, struct partial b)
+{
+    mask32 tied = vi32_equal((vi32)a.first, (vi32)b.first);
+    mask32 b_is_first = vi32_less((vi32)b.second, (vi32)a.second);
+    mask32 b_is_greater = vi32_less((vi32)a.first, (vi32)b.first);
+    return select_partial((mask32)(b_is_greater | (tied & b_is_first)), b, a);
+}
+
+SIMD_INLINE struct partial partial_load(struct reducer reducer, const struct reduce_job *job,
+                                        ptrdiff_t at, int row)
+{
+    vu8 x = vu8_load(job->from[0] + at);
+    if (reducer.reduction != REDUCE_MERGE_RANKS)
+        return (struct partial){x, splat_row(row, element_size(reducer.dtype))};
+    vu32 index = (vu32)vu8_load(job->from[1] + at);
+    return (struct partial){x, (vu8)(index + (uint32_t)row * job->index_step)};
+}
+
+SIMD_INLINE struct partial partial_combine(struct reducer reducer, struct partial earlier,
+                                           struct partial later)
+{
+    if (reducer.reduction == REDUCE_MERGE_RANKS)
+        return better_rank(earlier, later);
+    if (!seeks_index(reducer))
+        return (struct partial){.first = extreme(reducer, earlier.first, later.first)};
+    if (reducer.dtype == TD_F32)
+        return better_float(reducer, earlier, later);
+    return better_integer(reducer, earlier, later);
+}
+
+SIMD_INLINE struct partial partial_place(struct reducer reducer, const struct reduce_job *job,
+                                         struct partial group, ptrdiff_t first_row)
+{
+    if (reducer.reduction == REDUCE_MERGE_RANKS) {
+        uint32_t first_index = job->first_index + (uint32_t)first_row * job->index_step;
+        group.second = (vu8)((vu32)group.second + first_index);
+    } else {
+        /* A group starts at a multiple of its size. */
+        group.second |= splat_row(first_row, element_size(reducer.dtype));
+    }
+    return group;
+}
+
+/* An integer that is greater for a better value. NaN is the best of all. */
+SIMD_INLINE vu8 rank_key(struct reducer reducer, vi32 value)
+{
+    if (reducer.dtype != TD_F32)
+        return (vu8)(seeks_largest(reducer) ? value : ~value);
+    vi32 magnitude = value & INT32_MAX;
+    vi32 negate = (seeks_largest(reducer) ? value : ~value) >> 31;
+    vi32 key = (magnitude ^ negate) - negate;
+    mask32 is_number = vf32_equal((vf32)value, (vf32)value);
+    return select_words(is_number, (vu8)key, (vu8)vi32_splat(INT32_MAX));
+}
+
+SIMD_INLINE void store_ranks(struct reducer reducer, const struct reduce_job *job, ptrdiff_t at,
+                             struct partial best)
+{
+    static const enum td_dtype row_dtypes[] = {[1] = TD_U8, [2] = TD_U16, [4] = TD_I32};
+    const int size = element_size(reducer.dtype);
+    UNROLLED
+    for (int part = 0; part < 4 / size; part++) {
+        vu8 key = rank_key(reducer, widen(best.first, reducer.dtype, part));
+        vu32 row = (vu32)widen(best.second, row_dtypes[size], part);
+        vu32 index = row * job->index_step + job->first_index;
+        store_pair(job, at + part * VECTOR_BYTES, key, (vu8)index);
+    }
+}
+
+SIMD_INLINE void partial_store(struct reducer reducer, const struct reduce_job *job, ptrdiff_t at,
+                               struct partial partial)
+{
+    if (reducer.reduction == REDUCE_MERGE_RANKS)
+        store_pair(job, at, partial.first, partial.second);
+    else if (seeks_index(reducer))
+        store_ranks(reducer, job, at, partial);
+    else
+        vu8_store(job->to[0] + at, partial.first);
+}
+
+REDUCE_KERNELS(reduce_max, REDUCE_MAX);
+REDUCE_KERNELS(reduce_min, REDUCE_MIN);
+REDUCE_KERNELS(reduce_argmax, REDUCE_ARGMAX);
+REDUCE_KERNELS(reduce_argmin, REDUCE_ARGMIN);
+
+REDUCE_KERNEL(merge_ranks, REDUCE_MERGE_RANKS, TD_I32)
+reduce_kernel *const ISA_SYMBOL(reduce_merge_ranks)[TD_DTYPE_COUNT] = {[TD_I32] = merge_ranks};

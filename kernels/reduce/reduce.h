@@ -1,0 +1,101 @@
+/* Reductions across the rows of a matrix, and look-ups in a table. */
+#pragma once
+
+#include "proto/dtype.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+/*
+ * Some results are pairs of 32-bit words, kept in two planes. A *total* is the low and the high
+ * word of a 64-bit sum. A *rank* is a key that is greater for a better element, and its index.
+ */
+enum reduction {
+    /* f32 gives f32, in pairwise order. Integers give i32, and wrap. */
+    REDUCE_SUM,
+    REDUCE_MAX,
+    REDUCE_MIN,
+    /* i32 gives totals. */
+    REDUCE_TOTAL,
+    /* Any dtype gives ranks. */
+    REDUCE_ARGMAX,
+    REDUCE_ARGMIN,
+    /* Pairs give pairs of the same kind. */
+    REDUCE_MERGE_TOTALS,
+    REDUCE_MERGE_RANKS,
+};
+
+enum {
+    REDUCTION_COUNT = REDUCE_MERGE_RANKS + 1,
+    /* A row must fill the widest vector of any instruction set. */
+    REDUCE_LEAST_ROW_BYTES = 64,
+    /* Rows in one call, for each byte of an element: row numbers and sums must fit their lanes. */
+    REDUCE_MOST_ROWS_PER_BYTE = 256,
+};
+
+static inline int reduction_input_planes(enum reduction reduction)
+{
+    return reduction >= REDUCE_MERGE_TOTALS ? 2 : 1;
+}
+
+static inline int reduction_result_planes(enum reduction reduction)
+{
+    return reduction >= REDUCE_TOTAL ? 2 : 1;
+}
+
+static inline enum td_dtype reduction_result_dtype(enum reduction reduction, enum td_dtype input)
+{
+    if (reduction == REDUCE_MAX || reduction == REDUCE_MIN)
+        return input;
+    return reduction == REDUCE_SUM && input == TD_F32 ? TD_F32 : TD_I32;
+}
+
+/* The reduction that combines several results of this one. */
+static inline enum reduction reduction_merger(enum reduction reduction)
+{
+    if (reduction == REDUCE_TOTAL)
+        return REDUCE_MERGE_TOTALS;
+    if (reduction == REDUCE_ARGMAX || reduction == REDUCE_ARGMIN)
+        return REDUCE_MERGE_RANKS;
+    return reduction;
+}
+
+/* Matrices with contiguous rows, each of which is reduced to one row. Pitches count bytes. */
+struct reduce_job {
+    /* By plane. A plane of the result that is not wanted is NULL. */
+    const char *from[2];
+    char *to[2];
+    ptrdiff_t matrices;
+    ptrdiff_t from_matrix_pitch;
+    ptrdiff_t to_matrix_pitch;
+    ptrdiff_t rows;
+    ptrdiff_t row_pitch;
+    ptrdiff_t columns;
+    /* Row r adds first_index + r * index_step to the index of a rank. */
+    uint32_t first_index;
+    uint32_t index_step;
+};
+
+typedef void reduce_kernel(const struct reduce_job *job);
+
+/* Entry min(max(index, 0), entries - 1) of a table, for each of `count` indices. */
+struct take_job {
+    char *to;
+    const char *indices;
+    ptrdiff_t count;
+    const char *table;
+    ptrdiff_t entries;
+    ptrdiff_t entry_pitch;
+    ptrdiff_t entry_bytes;
+};
+
+struct reduce_kernels {
+    /* By reduction, then by the input's dtype. Pairs are i32. */
+    reduce_kernel *const *reduce[REDUCTION_COUNT];
+    /* Rounds total / divisor once, for totals of at most `terms` i32 values. */
+    void (*round_totals)(float *to, const int32_t *low, const int32_t *high, ptrdiff_t count,
+                         int32_t terms, int32_t divisor);
+    /* By the indices' dtype. */
+    void (*take_u8)(const struct take_job *job);
+    void (*take_i32)(const struct take_job *job);
+};

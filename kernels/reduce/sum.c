@@ -1,0 +1,99 @@
+/*
+ * Sums. Narrow integers are added as two vectors of lanes twice as wide, the even columns and the
+ * odd ones, which takes shifts and no shuffle until the end.
+ */
+#include "kernels/reduce/columns.h"
+
+SIMD_INLINE struct partial split_columns(vu8 x, enum td_dtype dtype)
+{
+    switch (dtype) {
+    case TD_I16:
+        return (struct partial){(vu8)((vi32)((vu32)x << 16) >> 16), (vu8)((vi32)x >> 16)};
+    case TD_U16:
+        return (struct partial){(vu8)((vu32)x & UINT16_MAX), (vu8)((vu32)x >> 16)};
+    case TD_I8:
+        return (struct partial){(vu8)((vi16)((vu16)x << 8) >> 8), (vu8)((vi16)x >> 8)};
+    case TD_U8:
+        return (struct partial){(vu8)((vu16)x & UINT8_MAX), (vu8)((vu16)x >> 8)};
+    default:
+        return (struct partial){.first = x};
+    }
+}
+
+SIMD_INLINE struct partial partial_load(struct reducer reducer, const struct reduce_job *job,
+                                        ptrdiff_t at, int row)
+{
+    (void)row;
+    vu8 x = vu8_load(job->from[0] + at);
+    if (reducer.reduction == REDUCE_MERGE_TOTALS)
+        return (struct partial){x, vu8_load(job->from[1] + at)};
+    if (reducer.reduction == REDUCE_TOTAL)
+        return (struct partial){x, (vu8)((vi32)x >> 31)};
+    return split_columns(x, reducer.dtype);
+}
+
+SIMD_INLINE struct partial partial_combine(struct reducer reducer, struct partial earlier,
+                                           struct partial later)
+{
+    if (reducer.dtype == TD_F32)
+        return (struct partial){.first = (vu8)vf32_add((vf32)earlier.first, (vf32)later.first)};
+    if (element_size(reducer.dtype) == 1) {
+        return (struct partial){(vu8)((vu16)earlier.first + (vu16)later.first),
+                                (vu8)((vu16)earlier.second + (vu16)later.second)};
+    }
+    vu32 first = (vu32)earlier.first + (vu32)later.first;
+    vu32 second = (vu32)earlier.second + (vu32)later.second;
+    if (reducer.reduction != REDUCE_SUM) {
+        vu32 minus_carry = (vu32)(first < (vu32)later.first);
+        second -= minus_carry;
+    }
+    return (struct partial){(vu8)first, (vu8)second};
+}
+
+SIMD_INLINE struct partial partial_place(struct reducer reducer, const struct reduce_job *job,
+                                         struct partial group, ptrdiff_t first_row)
+{
+    (void)reducer;
+    (void)job;
+    (void)first_row;
+    return group;
+}
+
+SIMD_INLINE void store_split_columns(char *to, struct partial sums, enum td_dtype dtype)
+{
+    vu8 ordered[2];
+    vu8_zip(sums.first, sums.second, 2 * element_size(dtype), ordered);
+    if (element_size(dtype) == 2) {
+        vu8_store(to, ordered[0]);
+        vu8_store(to + VECTOR_BYTES, ordered[1]);
+        return;
+    }
+    UNROLLED
+    for (int part = 0; part < 4; part++) {
+        vi32 wide = widen(ordered[part / 2], dtype == TD_I8 ? TD_I16 : TD_U16, part % 2);
+        vu8_store(to + part * VECTOR_BYTES, (vu8)wide);
+    }
+}
+
+SIMD_INLINE void partial_store(struct reducer reducer, const struct reduce_job *job, ptrdiff_t at,
+                               struct partial partial)
+{
+    if (reducer.reduction != REDUCE_SUM) {
+        store_pair(job, at, partial.first, partial.second);
+    } else if (reducer.dtype == TD_F32) {
+        /* A sum starts from +0, as NumPy's does, so it is never -0. */
+        vf32_store(job->to[0] + at, vf32_add((vf32)partial.first, vf32_splat(0)));
+    } else if (reducer.dtype == TD_I32) {
+        vu8_store(job->to[0] + at, partial.first);
+    } else {
+        store_split_columns(job->to[0] + at, partial, reducer.dtype);
+    }
+}
+
+REDUCE_KERNELS(reduce_sum, REDUCE_SUM);
+
+REDUCE_KERNEL(total_i32, REDUCE_TOTAL, TD_I32)
+reduce_kernel *const ISA_SYMBOL(reduce_total)[TD_DTYPE_COUNT] = {[TD_I32] = total_i32};
+
+REDUCE_KERNEL(merge_totals, REDUCE_MERGE_TOTALS, TD_I32)
+reduce_kernel *const ISA_SYMBOL(reduce_merge_totals)[TD_DTYPE_COUNT] = {[TD_I32] = merge_totals};

@@ -1,0 +1,151 @@
+/*
+ * Look-ups. A client can rewrite its indices at any moment, so each is loaded once, in a vector,
+ * and clamped there before anything depends on it.
+ *
+ * A small table of short entries is split into one table for each byte of an entry, and looked up
+ * by shuffles. Any other is read entry by entry, which no gather instruction does much faster.
+ */
+#include "kernels/reduce/parts.h"
+#include "kernels/simd/lookup.h"
+
+enum {
+    MOST_SHUFFLED_ENTRY_BYTES = 4,
+    BYTE_TABLE_ENTRIES = UINT8_MAX + 1,
+    /* Vectors that share each piece of a table, and hide the latency of its shuffle. */
+    SHUFFLED_VECTORS = 4,
+    SHUFFLED_INDICES = SHUFFLED_VECTORS * LANES_8,
+    BATCH_INDICES = 256,
+};
+
+typedef uint8_t byte_table[BYTE_TABLE_ENTRIES];
+
+SIMD_INLINE void shuffle_block(char *to, const char *indices, byte_table *tables, int entries,
+                               int entry_bytes)
+{
+    vu8 index[SHUFFLED_VECTORS];
+    vu8 found[SHUFFLED_VECTORS][MOST_SHUFFLED_ENTRY_BYTES] = {0};
+    UNROLLED
+    for (int i = 0; i < SHUFFLED_VECTORS; i++)
+        index[i] = vu8_min(vu8_load(indices + i * LANES_8), vu8_splat((uint8_t)(entries - 1)));
+    UNROLLED
+    for (int byte = 0; byte < entry_bytes; byte++) {
+        for (int first = 0; first < entries; first += LOOKUP_PIECE_BYTES) {
+            UNROLLED
+            for (int i = 0; i < SHUFFLED_VECTORS; i++)
+                found[i][byte] = vu8_lookup_piece(found[i][byte], tables[byte], first, index[i]);
+        }
+    }
+    UNROLLED
+    for (int i = 0; i < SHUFFLED_VECTORS; i++) {
+        if (entry_bytes == 1)
+            vu8_store(to + i * VECTOR_BYTES, found[i][0]);
+        else
+            vu8_store_interleaved(to + i * entry_bytes * VECTOR_BYTES, entry_bytes, 1, found[i]);
+    }
+}
+
+/* Needs a whole block of indices: the last block overlaps the one before. */
+SIMD_INLINE void take_by_shuffles(struct take_job job, int entry_bytes)
+{
+    _Alignas(VECTOR_BYTES) byte_table tables[MOST_SHUFFLED_ENTRY_BYTES] = {0};
+    int entries = job.entries < BYTE_TABLE_ENTRIES ? (int)job.entries : BYTE_TABLE_ENTRIES;
+    for (int entry = 0; entry < entries; entry++) {
+        UNROLLED
+        for (int byte = 0; byte < entry_bytes; byte++)
+            tables[byte][entry] = (uint8_t)job.table[entry * job.entry_pitch + byte];
+    }
+    ptrdiff_t last = job.count - SHUFFLED_INDICES;
+    for (ptrdiff_t next = 0; next < job.count; next += SHUFFLED_INDICES) {
+        ptrdiff_t at = next < last ? next : last;
+        shuffle_block(job.to + at * entry_bytes, job.indices + at, tables, entries, entry_bytes);
+    }
+}
+
+SIMD_INLINE void copy_sized_entries(char *to, const char *table, const int32_t *indices,
+                                    ptrdiff_t count, ptrdiff_t pitch, ptrdiff_t bytes)
+{
+#pragma GCC unroll 4
+    for (ptrdiff_t i = 0; i < count; i++)
+        memcpy(to + i * bytes, table + indices[i] * pitch, (size_t)bytes);
+}
+
+/* The usual sizes of an entry take a move or two, and no call. */
+static void copy_entries(const struct take_job *job, char *to, const int32_t *indices,
+                         ptrdiff_t count)
+{
+    switch (job->entry_bytes) {
+    case 1:
+        copy_sized_entries(to, job->table, indices, count, job->entry_pitch, 1);
+        break;
+    case 2:
+        copy_sized_entries(to, job->table, indices, count, job->entry_pitch, 2);
+        break;
+    case 3:
+        copy_sized_entries(to, job->table, indices, count, job->entry_pitch, 3);
+        break;
+    case 4:
+        copy_sized_entries(to, job->table, indices, count, job->entry_pitch, 4);
+        break;
+    case 8:
+        copy_sized_entries(to, job->table, indices, count, job->entry_pitch, 8);
+        break;
+    case 12:
+        copy_sized_entries(to, job->table, indices, count, job->entry_pitch, 12);
+        break;
+    case 16:
+        copy_sized_entries(to, job->table, indices, count, job->entry_pitch, 16);
+        break;
+    default:
+        copy_sized_entries(to, job->table, indices, count, job->entry_pitch, job->entry_bytes);
+        break;
+    }
+}
+
+SIMD_INLINE vi32 load_clamped(const void *indices, int index_size, vi32 last)
+{
+    if (index_size == 1)
+        return vi32_min(vi32_load_u8(indices), last);
+    vi32 index = (vi32)vu8_load(indices);
+    /* Some sets compare and then select: both must see the same load. */
+    __asm__("" ::: "memory");
+    return vi32_min(vi32_max(index, vi32_splat(0)), last);
+}
+
+SIMD_INLINE void take_by_loads(const struct take_job *job, int index_size)
+{
+    vi32 last = vi32_splat((int32_t)(job->entries - 1));
+    _Alignas(VECTOR_BYTES) int32_t clamped[BATCH_INDICES];
+    for (ptrdiff_t done = 0; done < job->count; done += BATCH_INDICES) {
+        ptrdiff_t count = job->count - done < BATCH_INDICES ? job->count - done : BATCH_INDICES;
+        const char *indices = job->indices + done * index_size;
+        ptrdiff_t i = 0;
+        for (; i + LANES_32 <= count; i += LANES_32)
+            vu8_store(clamped + i, (vu8)load_clamped(indices + i * index_size, index_size, last));
+        if (i < count) {
+            vu8 rest = vu8_load_partial(indices + i * index_size, (size_t)(count - i) * index_size);
+            vu8_store(clamped + i, (vu8)load_clamped(&rest, index_size, last));
+        }
+        copy_entries(job, job->to + done * job->entry_bytes, clamped, count);
+    }
+}
+
+void ISA_SYMBOL(take_u8)(const struct take_job *job)
+{
+    ptrdiff_t pieces = (job->entries - 1) / LOOKUP_PIECE_BYTES + 1;
+    if (job->entry_bytes > MOST_SHUFFLED_ENTRY_BYTES || job->count < SHUFFLED_INDICES ||
+        pieces > LOOKUP_MOST_PIECES / job->entry_bytes)
+        take_by_loads(job, 1);
+    else if (job->entry_bytes == 1)
+        take_by_shuffles(*job, 1);
+    else if (job->entry_bytes == 2)
+        take_by_shuffles(*job, 2);
+    else if (job->entry_bytes == 3)
+        take_by_shuffles(*job, 3);
+    else
+        take_by_shuffles(*job, 4);
+}
+
+void ISA_SYMBOL(take_i32)(const struct take_job *job)
+{
+    take_by_loads(job, 4);
+}
