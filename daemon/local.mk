@@ -13,8 +13,7 @@ libpool_la_SOURCES = \
 	daemon/pool/tiles.c daemon/pool/tiles.h
 
 SERVER_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS) $(UV_CFLAGS) $(MSGPACK_CFLAGS) $(SYSTEMD_CFLAGS)
-SERVER_LIBS = libserver.la libpool.la libexec.la libcompiler.la libkernels.la libproto.la \
-	$(UV_LIBS) $(MSGPACK_LIBS) $(SYSTEMD_LIBS) -lm
+SERVER_LIBS = $(UV_LIBS) $(MSGPACK_LIBS) $(SYSTEMD_LIBS) -lm
 
 noinst_LTLIBRARIES += libserver.la
 libserver_la_CFLAGS = $(SERVER_CFLAGS)
@@ -44,7 +43,12 @@ libserver_la_SOURCES = \
 	daemon/server/tally.c daemon/server/tally.h \
 	daemon/server/tensor.c daemon/server/tensor.h \
 	daemon/server/users.c daemon/server/users.h \
-	daemon/server/values.c daemon/server/values.h \
-	daemon/server/warmup.c daemon/server/warmup.h
+	daemon/server/warmup.c daemon/server/warmup.h \
+	daemon/server/wire.c daemon/server/wire.h
 
-EXTRA_DIST += daemon/main.c
+DAEMON_PARTS = libserver.la libpool.la libexec.la libcompiler.la libkernels.la libproto.la
+
+bin_PROGRAMS += tensord
+tensord_SOURCES = daemon/main.c
+tensord_CFLAGS = $(SERVER_CFLAGS)
+tensord_LDADD = $(DAEMON_PARTS) $(SERVER_LIBS)

@@ -1,6 +1,6 @@
 #include "daemon/server/decode.h"
 
-#include "daemon/server/values.h"
+#include "daemon/server/wire.h"
 
 #include <ctype.h>
 
@@ -45,7 +45,7 @@ static bool decode_arguments(struct decoded *decoded, const struct role *role,
                              const msgpack_object *value, struct td_error *error)
 {
     msgpack_object_map map;
-    if (!value_map(value, role->all, &map, error))
+    if (!wire_map(value, role->all, &map, error))
         return false;
     if (map.size > role->limit) {
         return td_fail(error, TD_LIMIT, "the limit %s is %u, and the request has %u", role->all,
@@ -57,7 +57,7 @@ static bool decode_arguments(struct decoded *decoded, const struct role *role,
     for (uint32_t index = 0; index < map.size; index++) {
         struct argument *argument = &arguments[index];
         *argument = (struct argument){0};
-        if (!value_text(&map.ptr[index].key, "a tensor's name", &argument->name, error))
+        if (!wire_text(&map.ptr[index].key, "a tensor's name", &argument->name, error))
             return false;
         struct td_error cause;
         if (!check_name(arguments, index, &cause) ||
@@ -82,7 +82,7 @@ bool decode_request(struct decoded *decoded, const msgpack_object_array *params,
         .list_limit = buffers->account->limits->list_elements,
     };
 
-    if (!value_text(&params->ptr[0], "the program", &request->program, error))
+    if (!wire_text(&params->ptr[0], "the program", &request->program, error))
         return false;
     if (request->program.length > TD_MAX_PROGRAM_BYTES) {
         return td_fail(error, TD_LIMIT, "the limit program_bytes is %d, and the program has %zu",
@@ -96,6 +96,6 @@ bool decode_request(struct decoded *decoded, const msgpack_object_array *params,
         return false;
     request->outputs = decoded->arguments + request->input_count;
     request->output_count = decoded->argument_count - request->input_count;
-    request->wants_last_value = value_is_absent(wanted);
+    request->wants_last_value = wire_is_absent(wanted);
     return true;
 }

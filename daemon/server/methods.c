@@ -5,7 +5,7 @@
 #include "daemon/server/decode.h"
 #include "daemon/server/results.h"
 #include "daemon/server/stats.h"
-#include "daemon/server/values.h"
+#include "daemon/server/wire.h"
 
 const char *priority_name(enum pool_priority priority)
 {
@@ -17,7 +17,7 @@ static bool read_priority(const msgpack_object *value, enum pool_priority *prior
                           struct td_error *error)
 {
     struct td_text name;
-    if (!value_text(value, "priority", &name, error))
+    if (!wire_text(value, "priority", &name, error))
         return false;
     for (int candidate = 0; candidate < POOL_PRIORITY_COUNT; candidate++) {
         if (td_text_is(name, priority_name(candidate))) {
@@ -36,8 +36,8 @@ static bool introduce(struct connection *connection, const msgpack_object *setti
     const msgpack_object *fields[2];
     struct td_text name = {connection->name, connection->name_length};
     enum pool_priority priority = connection->priority;
-    if (!value_fields(settings, "hello's argument", keys, 2, fields, error) ||
-        (fields[0] && !value_text(fields[0], "name", &name, error)) ||
+    if (!wire_fields(settings, "hello's argument", keys, 2, fields, error) ||
+        (fields[0] && !wire_text(fields[0], "name", &name, error)) ||
         (fields[1] && !read_priority(fields[1], &priority, error)))
         return false;
     if (name.length > MAX_NAME_BYTES) {
@@ -115,7 +115,7 @@ static bool attach(struct call *call, struct td_error *error)
 static bool detach(struct call *call, struct td_error *error)
 {
     int64_t id;
-    if (!value_integer(&call->params.ptr[0], "the buffer's id", &id, error) ||
+    if (!wire_integer(&call->params.ptr[0], "the buffer's id", &id, error) ||
         !buffers_detach(&call->connection->buffers, id, error))
         return false;
     msgpack_pack_nil(&call->reply->packer);

@@ -4,7 +4,7 @@
 #include "daemon/server/connection.h"
 #include "daemon/server/decode.h"
 #include "daemon/server/results.h"
-#include "daemon/server/values.h"
+#include "daemon/server/wire.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -188,18 +188,18 @@ static bool read_options(struct run *run, const msgpack_object *options, struct 
 {
     static const char *const keys[] = {"timeout_ms", "lists"};
     const msgpack_object *fields[2];
-    if (!value_fields(options, "options", keys, 2, fields, error))
+    if (!wire_fields(options, "options", keys, 2, fields, error))
         return false;
     const msgpack_object *timeout = fields[0];
     const msgpack_object *lists = fields[1];
 
     if (lists && lists->type != MSGPACK_OBJECT_BOOLEAN)
-        return value_refuse(lists, "lists", "true or false", error);
+        return wire_refuse(lists, "lists", "true or false", error);
     run->as_lists = lists && lists->via.boolean;
     if (!timeout)
         return true;
     double milliseconds;
-    if (!value_as_number(timeout, &milliseconds) || !(milliseconds >= 0))
+    if (!wire_as_number(timeout, &milliseconds) || !(milliseconds >= 0))
         return td_fail(error, TD_BAD_REQUEST, "timeout_ms must be a number, 0 or more");
     /* Anything longer is decades. */
     if (milliseconds < 0x1p40)

@@ -1,6 +1,6 @@
 #include "daemon/server/tensor.h"
 
-#include "daemon/server/values.h"
+#include "daemon/server/wire.h"
 
 #include <inttypes.h>
 
@@ -54,8 +54,8 @@ static bool write_number(struct list_writer *writer, const msgpack_object *value
                          struct td_error *error)
 {
     double number;
-    if (!value_as_number(value, &number))
-        return value_refuse(value, "an element", "a number", error);
+    if (!wire_as_number(value, &number))
+        return wire_refuse(value, "an element", "a number", error);
     if (writer->is_bare) {
         memcpy(writer->next, &number, sizeof number);
         writer->next += sizeof number;
@@ -169,7 +169,7 @@ static bool read_data(struct tensor_reader *reader, const msgpack_object *value,
     if (is_list(value))
         return read_listed_data(reader, value, argument, error);
     if (value->type != MSGPACK_OBJECT_BIN)
-        return value_refuse(value, "data", "bin or a list of numbers", error);
+        return wire_refuse(value, "data", "bin or a list of numbers", error);
 
     uint32_t length = value->via.bin.size;
     if (length != td_layout_bytes(layout)) {
@@ -191,7 +191,7 @@ static int read_axes(const msgpack_object *value, const char *what, int64_t *axe
                      struct td_error *error)
 {
     if (!is_list(value)) {
-        value_refuse(value, what, "a list of integers", error);
+        wire_refuse(value, what, "a list of integers", error);
         return -1;
     }
     if (value->via.array.size > TD_MAX_RANK) {
@@ -199,7 +199,7 @@ static int read_axes(const msgpack_object *value, const char *what, int64_t *axe
         return -1;
     }
     for (uint32_t axis = 0; axis < value->via.array.size; axis++) {
-        if (!value_integer(&value->via.array.ptr[axis], "a size or stride", &axes[axis], error))
+        if (!wire_integer(&value->via.array.ptr[axis], "a size or stride", &axes[axis], error))
             return -1;
     }
     return (int)value->via.array.size;
@@ -230,7 +230,7 @@ static bool read_layout(const msgpack_object *const *fields, struct td_layout *l
         return td_fail(error, TD_BAD_REQUEST, "%s is missing", keys[fields[FIELD_DTYPE] != NULL]);
     struct td_text name;
     enum td_dtype dtype;
-    if (!value_text(fields[FIELD_DTYPE], "dtype", &name, error))
+    if (!wire_text(fields[FIELD_DTYPE], "dtype", &name, error))
         return false;
     if (!td_dtype_parse(name, &dtype)) {
         return td_fail(error, TD_BAD_TYPE, "unknown dtype '%.*s': use f32, i32, i16, u16, i8 or u8",
@@ -261,7 +261,7 @@ static bool read_place(const struct tensor_reader *reader, const msgpack_object 
                        struct argument *argument, struct buffer **buffer, struct td_error *error)
 {
     int64_t offset = 0;
-    if (fields[FIELD_OFFSET] && !value_integer(fields[FIELD_OFFSET], "offset", &offset, error))
+    if (fields[FIELD_OFFSET] && !wire_integer(fields[FIELD_OFFSET], "offset", &offset, error))
         return false;
     int element_size = td_dtype_size(argument->layout.dtype);
     if (offset < 0 || offset % element_size != 0) {
@@ -279,7 +279,7 @@ static bool read_place(const struct tensor_reader *reader, const msgpack_object 
         return reader->is_dry || td_fail(error, TD_BAD_REQUEST, "the tensor has no buffer or data");
 
     int64_t id;
-    if (!value_integer(fields[FIELD_BUFFER], "buffer", &id, error) ||
+    if (!wire_integer(fields[FIELD_BUFFER], "buffer", &id, error) ||
         !(*buffer = buffers_find(reader->buffers, id, error)))
         return false;
     if (offset + span.first < 0 || end > (*buffer)->size) {
@@ -299,13 +299,13 @@ bool tensor_read_input(struct tensor_reader *reader, const msgpack_object *value
 {
     *buffer = NULL;
     double number;
-    if (is_list(value) || value_as_number(value, &number))
+    if (is_list(value) || wire_as_number(value, &number))
         return read_bare(reader, value, argument, error);
     if (value->type != MSGPACK_OBJECT_MAP)
-        return value_refuse(value, "a tensor", "a map, a number or a list of numbers", error);
+        return wire_refuse(value, "a tensor", "a map, a number or a list of numbers", error);
 
     const msgpack_object *fields[FIELD_COUNT];
-    if (!value_fields(value, "a tensor", keys, FIELD_COUNT, fields, error) ||
+    if (!wire_fields(value, "a tensor", keys, FIELD_COUNT, fields, error) ||
         !read_layout(fields, &argument->layout, error))
         return false;
     if (!fields[FIELD_DATA])
@@ -322,13 +322,13 @@ bool tensor_read_output(struct tensor_reader *reader, const msgpack_object *valu
 {
     *buffer = NULL;
     argument->kind = ARGUMENT_INLINE;
-    if (value_is_absent(value))
+    if (wire_is_absent(value))
         return true;
     if (value->type != MSGPACK_OBJECT_MAP)
-        return value_refuse(value, "an output", "a tensor in a buffer, or nil", error);
+        return wire_refuse(value, "an output", "a tensor in a buffer, or nil", error);
 
     const msgpack_object *fields[FIELD_COUNT];
-    if (!value_fields(value, "an output", keys, FIELD_DATA, fields, error) ||
+    if (!wire_fields(value, "an output", keys, FIELD_DATA, fields, error) ||
         !read_layout(fields, &argument->layout, error) ||
         !read_place(reader, fields, argument, buffer, error))
         return false;

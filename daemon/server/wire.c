@@ -1,9 +1,9 @@
-#include "daemon/server/values.h"
+#include "daemon/server/wire.h"
 
 #include <math.h>
 #include <stdio.h>
 
-const char *value_kind(const msgpack_object *value)
+const char *wire_kind(const msgpack_object *value)
 {
     switch (value->type) {
     case MSGPACK_OBJECT_NIL:
@@ -30,30 +30,24 @@ const char *value_kind(const msgpack_object *value)
     return "an extension";
 }
 
-bool value_refuse(const msgpack_object *value, const char *what, const char *wanted,
-                  struct td_error *error)
-{
-    return td_fail(error, TD_BAD_REQUEST, "%s must be %s, not %s", what, wanted, value_kind(value));
-}
-
-bool value_is_absent(const msgpack_object *value)
+bool wire_is_absent(const msgpack_object *value)
 {
     return !value || value->type == MSGPACK_OBJECT_NIL;
 }
 
-bool value_text(const msgpack_object *value, const char *what, struct td_text *text,
-                struct td_error *error)
+bool wire_text(const msgpack_object *value, const char *what, struct td_text *text,
+               struct td_error *error)
 {
     if (value->type == MSGPACK_OBJECT_STR)
         *text = (struct td_text){value->via.str.ptr, value->via.str.size};
     else if (value->type == MSGPACK_OBJECT_BIN)
         *text = (struct td_text){value->via.bin.ptr, value->via.bin.size};
     else
-        return value_refuse(value, what, "text", error);
+        return wire_refuse(value, what, "text", error);
     return true;
 }
 
-bool value_as_number(const msgpack_object *value, double *number)
+bool wire_as_number(const msgpack_object *value, double *number)
 {
     if (value->type == MSGPACK_OBJECT_POSITIVE_INTEGER)
         *number = (double)value->via.u64;
@@ -66,8 +60,8 @@ bool value_as_number(const msgpack_object *value, double *number)
     return true;
 }
 
-bool value_integer(const msgpack_object *value, const char *what, int64_t *integer,
-                   struct td_error *error)
+bool wire_integer(const msgpack_object *value, const char *what, int64_t *integer,
+                  struct td_error *error)
 {
     double number;
     if (value->type == MSGPACK_OBJECT_POSITIVE_INTEGER) {
@@ -75,23 +69,23 @@ bool value_integer(const msgpack_object *value, const char *what, int64_t *integ
         *integer = value->via.u64 > INT64_MAX ? INT64_MAX : (int64_t)value->via.u64;
     } else if (value->type == MSGPACK_OBJECT_NEGATIVE_INTEGER) {
         *integer = value->via.i64;
-    } else if (value_as_number(value, &number) && fabs(number) <= 0x1p53 &&
+    } else if (wire_as_number(value, &number) && fabs(number) <= 0x1p53 &&
                number == trunc(number)) {
         *integer = (int64_t)number;
     } else {
-        return value_refuse(value, what, "an integer", error);
+        return wire_refuse(value, what, "an integer", error);
     }
     return true;
 }
 
-bool value_map(const msgpack_object *value, const char *what, msgpack_object_map *map,
-               struct td_error *error)
+bool wire_map(const msgpack_object *value, const char *what, msgpack_object_map *map,
+              struct td_error *error)
 {
     *map = (msgpack_object_map){0};
-    if (value_is_absent(value) || (value->type == MSGPACK_OBJECT_ARRAY && !value->via.array.size))
+    if (wire_is_absent(value) || (value->type == MSGPACK_OBJECT_ARRAY && !value->via.array.size))
         return true;
     if (value->type != MSGPACK_OBJECT_MAP)
-        return value_refuse(value, what, "a map", error);
+        return wire_refuse(value, what, "a map", error);
     *map = value->via.map;
     return true;
 }
@@ -109,19 +103,19 @@ static bool refuse_key(struct td_text key, const char *what, const char *const *
                    td_text_width(key), key.bytes, what, known);
 }
 
-bool value_fields(const msgpack_object *value, const char *what, const char *const *keys,
-                  int key_count, const msgpack_object **fields, struct td_error *error)
+bool wire_fields(const msgpack_object *value, const char *what, const char *const *keys,
+                 int key_count, const msgpack_object **fields, struct td_error *error)
 {
     for (int index = 0; index < key_count; index++)
         fields[index] = NULL;
     msgpack_object_map map;
-    if (!value_map(value, what, &map, error))
+    if (!wire_map(value, what, &map, error))
         return false;
 
     unsigned seen = 0;
     for (uint32_t pair = 0; pair < map.size; pair++) {
         struct td_text key;
-        if (!value_text(&map.ptr[pair].key, "a key", &key, error))
+        if (!wire_text(&map.ptr[pair].key, "a key", &key, error))
             return false;
         int index = 0;
         while (index < key_count && !td_text_is(key, keys[index]))
@@ -131,7 +125,7 @@ bool value_fields(const msgpack_object *value, const char *what, const char *con
         if (seen & 1U << index)
             return td_fail(error, TD_BAD_REQUEST, "key '%s' comes twice in %s", keys[index], what);
         seen |= 1U << index;
-        if (!value_is_absent(&map.ptr[pair].val))
+        if (!wire_is_absent(&map.ptr[pair].val))
             fields[index] = &map.ptr[pair].val;
     }
     return true;
