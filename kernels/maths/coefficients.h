@@ -5,7 +5,7 @@
 
 /* clang-format off */
 
-#define TANH_SERIES_LIMIT 0.625f
+#define ALL(x) {[0 ... LANES_32 - 1] = (x)}
 
 /* log2(e): a 24-bit head, and the rest. */
 static const float log2_of_e[2] = {
@@ -13,15 +13,15 @@ static const float log2_of_e[2] = {
 };
 
 /* e^f = 1 + f P(f), on [-0.3473, 0.3473], to 2^-28.9. */
-static const float exp_series[6] = {
-    0x1p+0f, 0x1.fffffcp-2f, 0x1.555416p-3f, 0x1.555828p-5f, 0x1.1268dap-7f,
-    0x1.6ae5dcp-10f,
+static const every_lane exp_series[6] = {
+    ALL(0x1p+0f), ALL(0x1.fffffcp-2f), ALL(0x1.555416p-3f), ALL(0x1.555828p-5f),
+    ALL(0x1.1268dap-7f), ALL(0x1.6ae5dcp-10f),
 };
 
 /* 2^f = 1 + f P(f), on [-0.5010, 0.5010], to 2^-28.9. */
-static const float exp2_series[6] = {
-    0x1.62e43p-1f, 0x1.ebfbdcp-3f, 0x1.c6aee6p-5f, 0x1.3b2d52p-7f, 0x1.5f400cp-10f,
-    0x1.41fa8ep-13f,
+static const every_lane exp2_series[6] = {
+    ALL(0x1.62e43p-1f), ALL(0x1.ebfbdcp-3f), ALL(0x1.c6aee6p-5f), ALL(0x1.3b2d52p-7f),
+    ALL(0x1.5f400cp-10f), ALL(0x1.41fa8ep-13f),
 };
 
 /* ln(2): a 11-bit head, and the rest. */
@@ -30,9 +30,10 @@ static const float ln_of_2[2] = {
 };
 
 /* ln(1 + r) = 1 r + r P(r), on [-0.2929, 0.4142], to 2^-27.9. */
-static const float ln_series[10] = {
-    -0x1.677362p-35f, -0x1.fffff8p-2f, 0x1.55555p-2f, -0x1.000428p-2f, 0x1.99a3ecp-3f,
-    -0x1.542714p-3f, 0x1.2271bp-3f, -0x1.0f39c6p-3f, 0x1.08495ep-3f, -0x1.38290ap-4f,
+static const every_lane ln_series[10] = {
+    ALL(-0x1.677362p-35f), ALL(-0x1.fffff8p-2f), ALL(0x1.55555p-2f), ALL(-0x1.000428p-2f),
+    ALL(0x1.99a3ecp-3f), ALL(-0x1.542714p-3f), ALL(0x1.2271bp-3f), ALL(-0x1.0f39c6p-3f),
+    ALL(0x1.08495ep-3f), ALL(-0x1.38290ap-4f),
 };
 
 /* log10(2): a 11-bit head, and the rest. */
@@ -41,17 +42,39 @@ static const float log10_of_2[2] = {
 };
 
 /* log10(1 + r) = 0.5 r + r P(r), on [-0.2929, 0.4142], to 2^-27.9. */
-static const float log10_series[10] = {
-    -0x1.0d213ap-4f, -0x1.bcb7aap-3f, 0x1.287a72p-3f, -0x1.bcbeeap-4f, 0x1.63cf1ep-4f,
-    -0x1.2773eep-4f, 0x1.f88d96p-5f, -0x1.d72ad4p-5f, 0x1.cb1ce4p-5f, -0x1.0f2396p-5f,
+static const every_lane log10_series[10] = {
+    ALL(-0x1.0d213ap-4f), ALL(-0x1.bcb7aap-3f), ALL(0x1.287a72p-3f), ALL(-0x1.bcbeeap-4f),
+    ALL(0x1.63cf1ep-4f), ALL(-0x1.2773eep-4f), ALL(0x1.f88d96p-5f), ALL(-0x1.d72ad4p-5f),
+    ALL(0x1.cb1ce4p-5f), ALL(-0x1.0f2396p-5f),
 };
 
+#define TANH_SERIES_LIMIT 0.625f
+
 /* tanh(x) = x + x s P(s), where s = x^2, on [0.0000, 0.3906], to 2^-27.9. */
-static const float tanh_series[5] = {
-    -0x1.555534p-2f, 0x1.110768p-3f, -0x1.b8444cp-5f, 0x1.5256eep-6f, -0x1.76ac7ep-8f,
+static const every_lane tanh_series[5] = {
+    ALL(-0x1.555534p-2f), ALL(0x1.110768p-3f), ALL(-0x1.b8444cp-5f), ALL(0x1.5256eep-6f),
+    ALL(-0x1.76ac7ep-8f),
 };
 
 #if TABLE_BITS == 3
+
+/* 1/c, for a c near 1 + (i + 1/2)/TABLE_SIZE. */
+static const float rough_inverses[8] = {
+    0x1.e1688ep-1f, 0x1.aed5c6p-1f, 0x1.86390ap-1f, 0x1.63dcaap-1f, 0x1.47ef8cp-1f,
+    0x1.2f47b2p-1f, 0x1.1a83bap-1f, 0x1.087e58p-1f,
+};
+
+/* log2(c), which has only 16 binary places, less the exponent field's bias. */
+static const float rough_logs[8] = {
+    -0x1.fba4fcp+6f, -0x1.fb0104p+6f, -0x1.fa6ecp+6f, -0x1.f9e694p+6f, -0x1.f96dd8p+6f,
+    -0x1.f8fa6p+6f, -0x1.f89198p+6f, -0x1.f83038p+6f,
+};
+
+/* log2(1 + r) = r P(r), on [-0.0597, 0.0578], to 2^-31.3. */
+static const every_lane rough_series[5] = {
+    ALL(0x1.715476p+0f), ALL(-0x1.71544cp-1f), ALL(0x1.ec6eb8p-2f), ALL(-0x1.7283b6p-2f),
+    ALL(0x1.2a57a6p-2f),
+};
 
 /* 1/c, for a c near 1 + i/TABLE_SIZE. */
 static const float log2_inverses[8] = {
@@ -71,14 +94,10 @@ static const float log2_tails[8] = {
     0x1.ed0cbap-20f, -0x1.a39fbep-19f, 0x1.20a6dep-21f,
 };
 
-/* log2(1 + r) = r P(r), on [-0.0703, 0.0664], to 2^-30.0. */
-static const float log2_series[5] = {
-    0x1.715476p+0f, -0x1.71542ap-1f, 0x1.ec6c18p-2f, -0x1.72ed3ep-2f, 0x1.2c4e46p-2f,
-};
-
 /* log2(1 + r) = (r - r^2/2) / ln(2) + r^3 P(r), on [-0.0703, 0.0664], to 2^-34.8. */
-static const float log2_cubic_series[5] = {
-    0x1.ec709ep-2f, -0x1.7153fp-2f, 0x1.277252p-2f, -0x1.eeff9p-3f, 0x1.ae692p-3f,
+static const every_lane log2_cubic_series[5] = {
+    ALL(0x1.ec709ep-2f), ALL(-0x1.7153fp-2f), ALL(0x1.277252p-2f), ALL(-0x1.eeff9p-3f),
+    ALL(0x1.ae692p-3f),
 };
 
 /* 2^(i/TABLE_SIZE). */
@@ -94,13 +113,40 @@ static const float exp2_tails[8] = {
 };
 
 /* 2^f = 1 + f P(f), on [-0.0626, 0.0626], to 2^-33.5. */
-static const float exp2_step_series[4] = {
-    0x1.62e43p-1f, 0x1.ebfbep-3f, 0x1.c6be36p-5f, 0x1.3b26b6p-7f,
+static const every_lane exp2_step_series[4] = {
+    ALL(0x1.62e43p-1f), ALL(0x1.ebfbep-3f), ALL(0x1.c6be36p-5f), ALL(0x1.3b26b6p-7f),
 };
 
 #endif
 
 #if TABLE_BITS == 5
+
+/* 1/c, for a c near 1 + (i + 1/2)/TABLE_SIZE. */
+static const float rough_inverses[32] = {
+    0x1.f898e8p-1f, 0x1.e8e3bcp-1f, 0x1.db5b6ep-1f, 0x1.cd9e3p-1f, 0x1.c13ad4p-1f,
+    0x1.b55acp-1f, 0x1.a9c9e2p-1f, 0x1.9eb558p-1f, 0x1.94c47cp-1f, 0x1.8a615ap-1f,
+    0x1.819744p-1f, 0x1.789b58p-1f, 0x1.708a72p-1f, 0x1.6873fcp-1f, 0x1.608076p-1f,
+    0x1.58a282p-1f, 0x1.51a73ep-1f, 0x1.4b0176p-1f, 0x1.446c7ep-1f, 0x1.3e06cep-1f,
+    0x1.383b0ep-1f, 0x1.3266aap-1f, 0x1.2cdbbep-1f, 0x1.274a8p-1f, 0x1.21e354p-1f,
+    0x1.1cd638p-1f, 0x1.181028p-1f, 0x1.13253p-1f, 0x1.0ec932p-1f, 0x1.0a763ap-1f,
+    0x1.061eeep-1f, 0x1.01fecp-1f,
+};
+
+/* log2(c), which has only 16 binary places, less the exponent field's bias. */
+static const float rough_logs[32] = {
+    -0x1.fbea7cp+6f, -0x1.fbbbc4p+6f, -0x1.fb924cp+6f, -0x1.fb66f8p+6f, -0x1.fb3ec8p+6f,
+    -0x1.fb1734p+6f, -0x1.faef9cp+6f, -0x1.fac8a8p+6f, -0x1.faa4dp+6f, -0x1.fa7e68p+6f,
+    -0x1.fa5d1cp+6f, -0x1.fa3a48p+6f, -0x1.fa1a4cp+6f, -0x1.f9f984p+6f, -0x1.f9d89p+6f,
+    -0x1.f9b738p+6f, -0x1.f998fcp+6f, -0x1.f97b9cp+6f, -0x1.f95dfp+6f, -0x1.f94084p+6f,
+    -0x1.f92558p+6f, -0x1.f9098p+6f, -0x1.f8ee88p+6f, -0x1.f8d2fp+6f, -0x1.f8b7a8p+6f,
+    -0x1.f89dbp+6f, -0x1.f884b8p+6f, -0x1.f86a8cp+6f, -0x1.f852f4p+6f, -0x1.f83b2cp+6f,
+    -0x1.f822e8p+6f, -0x1.f80b78p+6f,
+};
+
+/* log2(1 + r) = r P(r), on [-0.0153, 0.0163], to 2^-27.9. */
+static const every_lane rough_series[3] = {
+    ALL(0x1.715478p+0f), ALL(-0x1.715e34p-1f), ALL(0x1.ebc684p-2f),
+};
 
 /* 1/c, for a c near 1 + i/TABLE_SIZE. */
 static const float log2_inverses[32] = {
@@ -135,14 +181,9 @@ static const float log2_tails[32] = {
     -0x1.a6eb1ep-18f, 0x1.a5e8f4p-20f,
 };
 
-/* log2(1 + r) = r P(r), on [-0.0198, 0.0168], to 2^-34.5. */
-static const float log2_series[4] = {
-    0x1.715476p+0f, -0x1.715468p-1f, 0x1.ec8ddp-2f, -0x1.73740ap-2f,
-};
-
 /* log2(1 + r) = (r - r^2/2) / ln(2) + r^3 P(r), on [-0.0198, 0.0168], to 2^-33.9. */
-static const float log2_cubic_series[3] = {
-    0x1.ec7088p-2f, -0x1.7165eep-2f, 0x1.296004p-2f,
+static const every_lane log2_cubic_series[3] = {
+    ALL(0x1.ec7088p-2f), ALL(-0x1.7165eep-2f), ALL(0x1.296004p-2f),
 };
 
 /* 2^(i/TABLE_SIZE). */
@@ -168,8 +209,8 @@ static const float exp2_tails[32] = {
 };
 
 /* 2^f = 1 + f P(f), on [-0.0157, 0.0157], to 2^-33.2. */
-static const float exp2_step_series[3] = {
-    0x1.62e43p-1f, 0x1.ebfce6p-3f, 0x1.c6af86p-5f,
+static const every_lane exp2_step_series[3] = {
+    ALL(0x1.62e43p-1f), ALL(0x1.ebfce6p-3f), ALL(0x1.c6af86p-5f),
 };
 
 #endif

@@ -1,15 +1,16 @@
 /*
- * Arithmetic on a few vectors at once. These functions are long chains of dependent steps, on which
- * an in-order core would mostly wait. Written on groups, a formula reads as it would for one
+ * Arithmetic on several vectors at once. These functions are long chains of dependent steps, on
+ * which an in-order core would mostly wait. Written on groups, a formula reads as it would for one
  * number, and comes out with its independent chains interleaved.
  */
 #pragma once
 
 #include "kernels/maths/coefficients.h"
 
-enum {
-    GROUP_VECTORS = STAGE_VECTORS / 2,
-};
+/* A function with many values alive at once asks for fewer. */
+#ifndef GROUP_VECTORS
+#define GROUP_VECTORS STAGE_VECTORS
+#endif
 
 typedef struct {
     vf32 v[GROUP_VECTORS];
@@ -93,16 +94,22 @@ SIMD_INLINE group residual(group a, group b, group c)
     return add(multiply_add(a_top, b_top, c), rest);
 }
 
-SIMD_INLINE group horner(group x, const float *coefficients, int count)
+SIMD_INLINE group horner(group x, const every_lane *coefficients, int count)
 {
-    group sum = splat(coefficients[count - 1]);
+    group sum;
+    EACH_VECTOR (i)
+        sum.v[i] = vf32_load(coefficients[count - 1]);
     UNROLLED
-    for (int i = count - 2; i >= 0; i--)
-        sum = multiply_add(sum, x, splat(coefficients[i]));
+    for (int term = count - 2; term >= 0; term--) {
+        group addend;
+        EACH_VECTOR (i)
+            addend.v[i] = table_addend(coefficients[term]);
+        sum = multiply_add(sum, x, addend);
+    }
     return sum;
 }
 
-#define POLYNOMIAL(x, coefficients) horner(x, coefficients, sizeof(coefficients) / sizeof(float))
+#define POLYNOMIAL(x, coefficients) horner(x, coefficients, sizeof(coefficients) / sizeof(vf32))
 
 /* For look_up(), from the bits of x from bit `lowest` up. */
 SIMD_INLINE group index_from(group x, int lowest)

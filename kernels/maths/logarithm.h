@@ -24,16 +24,21 @@ SIMD_INLINE struct factored factor_quickly(group x, float lowest)
     return result;
 }
 
-/* For subnormal x too. */
-SIMD_INLINE struct factored factor_carefully(group x, float lowest)
+/* Makes subnormals normal, and sets `lift` to what that adds to each exponent. */
+SIMD_INLINE group normalise(group x, group *lift)
 {
-    group lift;
     EACH_VECTOR (i) {
         mask32 subnormal = vf32_less(x.v[i], vf32_splat(0x1p-126f));
         x.v[i] = vf32_select(subnormal, vf32_multiply(x.v[i], vf32_splat(0x1p23f)), x.v[i]);
-        lift.v[i] = vf32_select(subnormal, vf32_splat(23), vf32_splat(0));
+        lift->v[i] = vf32_select(subnormal, vf32_splat(23), vf32_splat(0));
     }
-    struct factored result = factor_quickly(x, lowest);
+    return x;
+}
+
+SIMD_INLINE struct factored factor_carefully(group x, float lowest)
+{
+    group lift;
+    struct factored result = factor_quickly(normalise(x, &lift), lowest);
     result.exponent = subtract(result.exponent, lift);
     return result;
 }

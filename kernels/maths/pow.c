@@ -1,5 +1,24 @@
 /* x^y for any exponents. */
+#define GROUP_VECTORS (STAGE_VECTORS / 2)
+
 #include "kernels/maths/power.h"
+
+/* Puts 1 inside the table's first piece, whose c is 1, so that nothing cancels around it. */
+#define LOWEST_Z (1 - 0.25f / TABLE_SIZE)
+
+/* Returns r, exactly, and sets `known` to exponent + log2(c). */
+SIMD_INLINE group reduce_by_table(struct factored x, struct log2 *known)
+{
+    group index = index_from(x.position, FRACTION_BITS - TABLE_BITS);
+    group inverse = look_up(log2_inverses, index);
+    known->head = add(x.exponent, look_up(log2_heads, index));
+    known->tail = look_up(log2_tails, index);
+    if (SIMD_HAS_FMA)
+        return multiply_add(x.z, inverse, splat(-1));
+    /* The inverse has few bits, so both products are exact. */
+    group top = top_half(x.z);
+    return multiply_add(subtract(x.z, top), inverse, multiply_add(top, inverse, splat(-1)));
+}
 
 /* To about 33 bits: enough for a result near either end of the range of floats. */
 SIMD_INLINE struct log2 log2_precisely(struct factored x)

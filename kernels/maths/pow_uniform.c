@@ -1,17 +1,25 @@
 /* x^y with one exponent for the whole tensor, whose value chooses the method. */
 #include "kernels/maths/power.h"
 
+#include <float.h>
+
 /* Below this, an exponent forgives a rough logarithm, and keeps (2^±GAMMA_BINADES)^y normal. */
 #define GAMMA_LIMIT 3.9f
 #define GAMMA_BINADES 32
 
-/* To about 26 binary places. */
-SIMD_INLINE struct log2 log2_roughly(struct factored x)
+/* To about 26 binary places, for positive normal x. */
+SIMD_INLINE struct log2 log2_roughly(group x)
 {
-    struct log2 log;
-    group r = reduce_by_table(x, &log);
-    log.tail = multiply_add(r, POLYNOMIAL(r, log2_series), log.tail);
-    return log;
+    group index = index_from(x, FRACTION_BITS - TABLE_BITS);
+    group exponent;
+    group z;
+    EACH_VECTOR (i) {
+        exponent.v[i] = vf32_from_i32((vi32)x.v[i] >> FRACTION_BITS);
+        z.v[i] = (vf32)(((vu32)x.v[i] & FRACTION_MASK) | BITS_OF_ONE);
+    }
+    group r = residual(z, look_up(rough_inverses, index), splat(-1));
+    group head = add(exponent, look_up(rough_logs, index));
+    return (struct log2){head, multiply(r, POLYNOMIAL(r, rough_series))};
 }
 
 /* 2^(y * log). */
@@ -25,7 +33,7 @@ SIMD_INLINE struct unscaled exp2_roughly(struct log2 log, float y)
 /* A gamma is an exponent below GAMMA_LIMIT in size that is not whole. */
 SIMD_INLINE group gamma_quickly(group x, float y)
 {
-    return scale_quickly(exp2_roughly(log2_roughly(factor_quickly(x, LOWEST_Z)), y));
+    return scale_quickly(exp2_roughly(log2_roughly(x), y));
 }
 
 /* Black pixels and signed samples are too common to leave to the careful stage. */
@@ -41,7 +49,9 @@ SIMD_INLINE group gamma_of_any_sign(group x, float y)
 SIMD_INLINE group gamma_carefully(group x, float y)
 {
     group size = absolute(x);
-    struct log2 log = log2_roughly(factor_carefully(size, LOWEST_Z));
+    group lift;
+    struct log2 log = log2_roughly(normalise(size, &lift));
+    log.head = subtract(log.head, lift);
     EACH_VECTOR (i)
         x.v[i] = vf32_select(vf32_equal(x.v[i], vf32_splat(-INFINITY)), size.v[i], x.v[i]);
     return nan_if_negative(finish_carefully(exp2_roughly(log, y), log, size, splat(y)), x);
@@ -88,37 +98,36 @@ GROUP_STAGE(square_stage, square(x))
 GROUP_STAGE(cube_stage, multiply(square(x), x))
 GROUP_STAGE(fourth_power_stage, square(square(x)))
 
+SIMD_INLINE uint32_t float_bits(float x)
+{
+    uint32_t bits;
+    memcpy(&bits, &x, sizeof bits);
+    return bits;
+}
+
+static const struct {
+    float exponent;
+    stage_entry *stage;
+} short_cuts[] = {
+    {2, square_stage},   {0.5f, root_stage},          {3, cube_stage},
+    {-1, inverse_stage}, {4, fourth_power_stage},     {1, identity_stage},
+    {0, one_stage},      {-0.5f, inverse_root_stage}, {-2, inverse_square_stage},
+};
+
 CHOOSING_STAGE(pow_uniform_stage)
 {
     float y = scalar_operand(stage);
-    if (!(fabsf(y) <= 4))
-        return ISA_SYMBOL(pow_scalar_stage);
-    int halves = (int)(2 * y);
-    if ((float)halves == 2 * y) {
-        switch (halves) {
-        case -6:
-            return ISA_SYMBOL(pow_scalar_stage);
-        case -4:
-            return inverse_square_stage;
-        case -2:
-            return inverse_stage;
-        case -1:
-            return inverse_root_stage;
-        case 0:
-            return one_stage;
-        case 1:
-            return root_stage;
-        case 2:
-            return identity_stage;
-        case 4:
-            return square_stage;
-        case 6:
-            return cube_stage;
-        case 8:
-            return fourth_power_stage;
-        default:
-            break;
+    uint32_t size = float_bits(y) & INT32_MAX;
+    /* No short cut's exponent, and no whole number below 5, has more than two significant bits. */
+    if ((size & FRACTION_MASK >> 1) == 0) {
+        UNROLLED
+        for (size_t i = 0; i < sizeof short_cuts / sizeof *short_cuts; i++) {
+            if (y == short_cuts[i].exponent)
+                return short_cuts[i].stage;
         }
+        if (y == -3)
+            return ISA_SYMBOL(pow_scalar_stage);
     }
-    return isnormal(y) && fabsf(y) < GAMMA_LIMIT ? choose_gamma(v) : ISA_SYMBOL(pow_scalar_stage);
+    bool is_gamma = size >= float_bits(FLT_MIN) && size < float_bits(GAMMA_LIMIT);
+    return is_gamma ? choose_gamma(v) : ISA_SYMBOL(pow_scalar_stage);
 }

@@ -2,7 +2,7 @@
  * The core of pow: x^y = 2^(y log2(x)), all in f32.
  *
  * The exponent multiplies any error in the logarithm, so that is kept as the sum of two floats. A
- * table gives a c near x's significand z, for which r = z/c - 1 is small and exact. Then log2(x) is
+ * table gives a c near x's significand z, for which r = z/c - 1 is small. Then log2(x) is
  * exponent + log2(c) + log2(1 + r).
  */
 #pragma once
@@ -10,27 +10,10 @@
 #include "kernels/maths/exponential.h"
 #include "kernels/maths/logarithm.h"
 
-/* Puts 1 inside the table's first piece, whose c is 1, so that nothing cancels around it. */
-#define LOWEST_Z (1 - 0.25f / TABLE_SIZE)
-
 struct log2 {
     group head;
     group tail;
 };
-
-/* Returns r, and sets `known` to exponent + log2(c). */
-SIMD_INLINE group reduce_by_table(struct factored x, struct log2 *known)
-{
-    group index = index_from(x.position, FRACTION_BITS - TABLE_BITS);
-    group inverse = look_up(log2_inverses, index);
-    known->head = add(x.exponent, look_up(log2_heads, index));
-    known->tail = look_up(log2_tails, index);
-    if (SIMD_HAS_FMA)
-        return multiply_add(x.z, inverse, splat(-1));
-    /* The inverse has few bits, so both products are exact. */
-    group top = top_half(x.z);
-    return multiply_add(subtract(x.z, top), inverse, multiply_add(top, inverse, splat(-1)));
-}
 
 /* Splits y * log as n + f and returns f. `rounded` is n + `rounder`, whose last place is n's. */
 SIMD_INLINE group split_product(struct log2 log, group y, float rounder, group *rounded)

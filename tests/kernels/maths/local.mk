@@ -22,8 +22,3 @@ endif
 tests_test_maths_SOURCES = tests/kernels/maths/test_maths.c
 tests_test_maths_CFLAGS = $(TEST_CFLAGS)
 tests_test_maths_LDADD = libaccuracy.la libkernels.la libproto.la $(CRITERION_LIBS)
-
-# A weak reference alone does not pull the stages out of their archive.
-tests_test_maths_LDFLAGS = -Wl,-u,maths_stages_generic,-u,maths_stages_neon \
-	-Wl,-u,maths_stages_avx2,-u,maths_stages_avx512
-tests_sweep_maths_LDFLAGS = $(tests_test_maths_LDFLAGS)

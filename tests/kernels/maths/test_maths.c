@@ -187,7 +187,9 @@ Test(maths, whole_answers_are_exact)
         }
         for (int digits = 0; digits <= 10; digits++)
             cr_assert_eq(apply(kernels, OP_LOG10, (float)pow(10, digits), 0), (float)digits);
-        cr_assert_eq(apply(kernels, OP_POW_UNIFORM, 1, 2.2f), 1);
+        for (int hundredths = -450; hundredths <= 450; hundredths++)
+            cr_assert_eq(apply(kernels, OP_POW_UNIFORM, 1, (float)hundredths / 100), 1,
+                         "%s: 1^%d%%", kernels->name, hundredths);
         cr_assert_eq(apply(kernels, OP_POW, FLT_MAX, 1), FLT_MAX);
         cr_assert_eq(apply(kernels, OP_EXP, 0, 0), 1);
         cr_assert_eq(apply(kernels, OP_SIGMOID, 0, 0), 0.5f);
