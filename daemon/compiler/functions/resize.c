@@ -1,0 +1,312 @@
+#include "daemon/compiler/functions/resize.h"
+
+#include "daemon/compiler/builders.h"
+#include "daemon/compiler/estimate.h"
+#include "daemon/compiler/functions/layout.h"
+#include "daemon/compiler/view.h"
+
+#include <inttypes.h>
+
+enum {
+    IMAGE,
+    SIZE,
+    MODE,
+    LAYOUT,
+};
+
+enum mode {
+    MODE_NEAREST,
+    MODE_LINEAR,
+    MODE_AREA,
+};
+
+static const char *const modes[] = {"nearest", "linear", "area", NULL};
+
+enum {
+    /* These two bound the work for one result element. A larger area is taken an axis at a time. */
+    MAX_AREA_FACTOR = 16384,
+    MAX_AREA_AT_ONCE = 32768,
+    /* What a chunk and a strip aim to span in the source, to stay in the cache. */
+    CHUNK_SOURCE_ELEMENTS = 16384,
+    STRIP_SOURCE_ROWS = 16,
+    WIDE_CHUNK_COLUMNS = 256,
+    /* Where only one pair in more than this many has weight, it is cheaper to gather. */
+    MAX_PAIRS_FOR_ONE = 8,
+};
+
+static int64_t smaller(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static int64_t clamp(int64_t x, int64_t lowest, int64_t highest)
+{
+    return x < lowest ? lowest : smaller(x, highest);
+}
+
+static int64_t common_divisor(int64_t a, int64_t b)
+{
+    return b == 0 ? a : common_divisor(b, a % b);
+}
+
+static struct image_axis make_axis(enum mode mode, int64_t from, int64_t to)
+{
+    int64_t divisor = common_divisor(from, to);
+    int64_t advance = from / divisor;
+    int64_t unit = to / divisor;
+    struct image_axis axis = {.advance = advance, .unit = unit, .source_size = from, .taps = 1};
+    if (mode == MODE_NEAREST) {
+        /* Rounded twice, as OpenCV's is: some whole products fall just short. */
+        axis.nearest_scale = 1 / ((double)to / (double)from);
+        return axis;
+    }
+
+    /* Intervals start at every multiple of 1 / unit in a source pixel, or halfway between them. */
+    int64_t latest_start = unit - 1;
+    axis.length = advance;
+    if (mode == MODE_LINEAR) {
+        axis.advance = 2 * advance;
+        axis.unit = 2 * unit;
+        axis.length = axis.unit;
+        axis.offset = advance - unit;
+        latest_start = axis.unit - 2 + (advance + unit) % 2;
+    }
+    axis.taps = smaller((latest_start + axis.length + axis.unit - 1) / axis.unit, from);
+    return axis;
+}
+
+static double axis_factor(const struct image_axis *axis)
+{
+    return (double)axis->advance / (double)axis->unit;
+}
+
+/* Per row of a chunk, for one plane. */
+static double row_work(const struct resize_parameters *resize, int size, double elements,
+                       double source_elements)
+{
+    double row_taps = (double)resize->rows.taps;
+    double column_taps = (double)resize->columns.taps;
+    double work = 150;
+    if (resize->gathers_columns) {
+        source_elements = elements * column_taps;
+        work += row_taps * (50 + source_elements * size / 2);
+    }
+    if (resize_copies(resize))
+        return work + (resize->wide_pixels ? elements * size / 8 : 0);
+    double vectors_per_element = resize->precision / 16.0;
+    work += row_taps * (20 + 4 * source_elements * vectors_per_element);
+    return work + column_taps * (20 + 8 * elements * vectors_per_element);
+}
+
+static void estimate_resize(struct estimate *estimate, const struct node *node,
+                            const struct box *box)
+{
+    const struct resize_parameters *resize = node->parameters;
+    int h = resize->height_axis;
+    int w = h + 1;
+    int64_t rows = smaller(box->count[h], resize->strip_rows);
+    int64_t columns = smaller(box->count[w], resize->chunk_columns);
+    int64_t channels = resize_box_channels(resize, box);
+    int64_t strips = (box->count[h] + rows - 1) / rows;
+    double chunks = (double)box->count[w] / (double)columns;
+
+    struct box source = *box;
+    source.count[h] = image_axis_reach(&resize->rows, rows);
+    int64_t source_columns = image_axis_reach(&resize->columns, columns);
+    source.count[w] = source_columns * resize->column_width;
+    estimate_fetch(estimate, node->inputs[0], &source, node->packed_axes, chunks * (double)strips);
+
+    struct resize_buffers buffers = resize_buffers(node, columns, source_columns, channels);
+    estimate_workspace(estimate, (double)buffers.offsets);
+    estimate_workspace(estimate, (double)buffers.gathered);
+    estimate_workspace(estimate, (double)buffers.samples);
+    estimate_workspace(estimate, (double)buffers.blended);
+    estimate_workspace(estimate, (double)buffers.unrounded);
+
+    double elements = (double)(columns * channels);
+    double work = row_work(resize, td_dtype_size(node->inputs[0]->dtype), elements,
+                           (double)(source_columns * channels));
+    /* Tables are kept between calls, but every new cut of the columns needs its own. */
+    double tables = 500 + elements / 4;
+    estimate_work(estimate, (double)box_elements(box) / elements * work + chunks * tables);
+}
+
+static const struct operator_type resize_operator = {
+    .kind = NODE_RESIZE,
+    .name = "resize",
+    .estimate = estimate_resize,
+};
+
+static enum image_precision choose_precision(const struct resize_parameters *resize,
+                                             enum td_dtype from, enum td_dtype to)
+{
+    int64_t taps =
+        resize->rows.taps > resize->columns.taps ? resize->rows.taps : resize->columns.taps;
+    if (from == TD_U8 && to == TD_U8 && taps <= IMAGE_FIXED_TAPS && !resize->wide_pixels)
+        return IMAGE_FIXED;
+    return from == TD_I32 || taps > IMAGE_FLOAT_TAPS ? IMAGE_DOUBLE : IMAGE_FLOAT;
+}
+
+/* Shrinking by an even factor weighs neighbours equally in pairs, which halves the later work. */
+static void pair_columns(struct resize_parameters *resize, enum mode mode)
+{
+    const struct image_axis *columns = &resize->columns;
+    if (mode == MODE_NEAREST || columns->advance % (2 * columns->unit) != 0)
+        return;
+    int64_t pairs = columns->advance / (2 * columns->unit);
+    if (mode == MODE_LINEAR && pairs > MAX_PAIRS_FOR_ONE)
+        return;
+    int64_t taps = mode == MODE_AREA ? pairs : 1;
+    resize->column_width = 2;
+    resize->left = pairs - taps;
+    resize->columns = (struct image_axis){
+        .advance = pairs,
+        .length = taps,
+        .unit = 1,
+        .source_size = (columns->source_size - resize->left) / 2,
+        .taps = taps,
+    };
+}
+
+static void choose_cuts(struct resize_parameters *resize, int64_t channels)
+{
+    const struct image_axis *rows = &resize->rows;
+    const struct image_axis *columns = &resize->columns;
+    int64_t within_reach = CHUNK_SOURCE_ELEMENTS / channels * columns->unit / columns->advance;
+    resize->chunk_columns = resize->wide_pixels
+                                ? WIDE_CHUNK_COLUMNS
+                                : (int32_t)clamp(within_reach, 1, RESIZE_CHUNK_ELEMENTS / channels);
+
+    /* Rows with no weight are not fetched, which leaves each result row a strip of its own. */
+    bool skips_rows = axis_factor(rows) > (double)rows->taps;
+    resize->strip_rows =
+        skips_rows ? 1 : (int32_t)clamp(STRIP_SOURCE_ROWS * rows->unit / rows->advance, 1, 1024);
+}
+
+/* How many times more source pixels a result row must read than have weight in it. */
+static double sparseness(const struct resize_parameters *resize)
+{
+    double row_share = axis_factor(&resize->rows) / (double)resize->rows.taps;
+    double column_share = axis_factor(&resize->columns) / (double)resize->columns.taps;
+    return column_share * (row_share < 1 ? row_share : 1);
+}
+
+/* If x is a colour conversion or a plain crop of one, returns that, and notes where the crop is. */
+static struct node *conversion_below(struct node *x, struct resize_parameters *resize)
+{
+    if (x->type->kind == NODE_YUV)
+        return x;
+    if (x->type->kind != NODE_VIEW || x->inputs[0]->type->kind != NODE_YUV)
+        return NULL;
+    const struct view_map *map = x->parameters;
+    for (int axis = 0; axis < 3; axis++) {
+        if (map->source[axis] != axis || map->step[axis] != 1)
+            return NULL;
+    }
+    resize->top = map->start[0];
+    resize->left = map->start[1];
+    return x->inputs[0];
+}
+
+/* Resizes H and W to `size`, and gives the result in `dtype`. */
+static struct node *build_resize(struct compiler *compiler, struct node *x, int height_axis,
+                                 const int64_t size[2], enum mode mode, enum td_dtype dtype);
+
+/* For pixels too wide to gather, in a precision that only gathers have. */
+static struct node *build_planar_resize(struct compiler *compiler, struct node *x,
+                                        const int64_t size[2], enum mode mode, enum td_dtype dtype)
+{
+    int height_axis = x->shape.rank - 3;
+    int to_planes[TD_MAX_RANK];
+    int to_pixels[TD_MAX_RANK];
+    for (int axis = 0; axis < x->shape.rank; axis++) {
+        to_planes[axis] = axis < height_axis ? axis : height_axis + (axis - height_axis + 2) % 3;
+        to_pixels[to_planes[axis]] = axis;
+    }
+    struct node *planes = build_transpose(compiler, x, to_planes);
+    planes = build_resize(compiler, planes, height_axis + 1, size, mode, dtype);
+    return build_transpose(compiler, planes, to_pixels);
+}
+
+static struct node *build_resize(struct compiler *compiler, struct node *x, int height_axis,
+                                 const int64_t size[2], enum mode mode, enum td_dtype dtype)
+{
+    struct td_shape shape = x->shape;
+    int64_t channels = shape.rank > height_axis + 2 ? shape.size[shape.rank - 1] : 1;
+    struct resize_parameters resize = {
+        .rows = make_axis(mode, shape.size[height_axis], size[0]),
+        .columns = make_axis(mode, shape.size[height_axis + 1], size[1]),
+        .height_axis = (int16_t)height_axis,
+        .column_width = 1,
+        .wide_pixels = channels > RESIZE_NARROW_CHANNELS,
+    };
+    if (resize.rows.taps * resize.columns.taps > MAX_AREA_AT_ONCE) {
+        int64_t flattened[2] = {size[0], shape.size[height_axis + 1]};
+        x = build_resize(compiler, x, height_axis, flattened, mode,
+                         dtype == TD_I32 ? TD_I32 : TD_F32);
+        x->stored = true;
+        return build_resize(compiler, x, height_axis, size, mode, dtype);
+    }
+    resize.precision = (uint8_t)choose_precision(&resize, x->dtype, dtype);
+    if (resize.wide_pixels && resize.precision == IMAGE_DOUBLE && !resize_copies(&resize))
+        return build_planar_resize(compiler, x, size, mode, dtype);
+    if (resize.precision == IMAGE_FIXED && channels == 1)
+        pair_columns(&resize, mode);
+    choose_cuts(&resize, channels);
+
+    /* Gathering pays sooner where it saves converting, too. */
+    bool can_gather = !resize.wide_pixels && resize.rows.taps <= 2 && resize.column_width == 1;
+    struct node *conversion =
+        height_axis == 0 && channels == 3 ? conversion_below(x, &resize) : NULL;
+    resize.gathers_yuv = can_gather && conversion && sparseness(&resize) > 1.2;
+    resize.gathers_columns =
+        resize.gathers_yuv || (can_gather && (resize_copies(&resize) || sparseness(&resize) > 2.5));
+
+    shape.size[height_axis] = size[0];
+    shape.size[height_axis + 1] = size[1];
+    struct node resized = {
+        .type = &resize_operator,
+        .dtype = dtype,
+        .shape = shape,
+        .input_count = 1,
+        .inputs = conversion ? &conversion : &x,
+        .parameters = &resize,
+        .parameter_bytes = sizeof resize,
+        .packed_axes = shape.rank - height_axis - 1,
+    };
+    return build_node(compiler, &resized);
+}
+
+static void read_size(struct call *call, int64_t size[2])
+{
+    if (argument_integers(call, SIZE, size, 2) != 2)
+        argument_fail(call, SIZE, TD_BAD_PROGRAM, "must be [height, width]");
+    for (int i = 0; i < 2; i++) {
+        if (size[i] < 1)
+            argument_fail(call, SIZE, TD_BAD_SHAPE, "must be positive, not %" PRId64, size[i]);
+        if (size[i] > TD_MAX_ELEMENTS)
+            argument_fail(call, SIZE, TD_LIMIT, "is above the limit of %d", TD_MAX_ELEMENTS);
+    }
+}
+
+struct value function_resize(struct call *call)
+{
+    struct node *x = argument_tensor(call, IMAGE);
+    int64_t size[2];
+    read_size(call, size);
+    enum mode mode = argument_choice(call, MODE, modes, MODE_LINEAR);
+    int height_axis = argument_height_axis(call, LAYOUT, &x->shape, true);
+    if (td_shape_elements(&x->shape) == 0)
+        argument_fail(call, IMAGE, TD_BAD_SHAPE, "is empty: %s", td_shape_format(&x->shape).text);
+
+    const int64_t *from = &x->shape.size[height_axis];
+    if (from[0] == size[0] && from[1] == size[1])
+        return value_of_tensor(x);
+    if (mode == MODE_AREA &&
+        (from[0] > size[0] * MAX_AREA_FACTOR || from[1] > size[1] * MAX_AREA_FACTOR)) {
+        argument_fail(call, SIZE, TD_LIMIT,
+                      "shrinks %s by more than %d, the limit for \"area\"; use mean()",
+                      td_shape_format(&x->shape).text, MAX_AREA_FACTOR);
+    }
+    return value_of_tensor(build_resize(call->compiler, x, height_axis, size, mode, x->dtype));
+}

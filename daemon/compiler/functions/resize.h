@@ -1,0 +1,77 @@
+/* How a resize is computed. Nothing here depends on the box, so no bit of the result does. */
+#pragma once
+
+#include "daemon/compiler/graph.h"
+#include "kernels/image/image.h"
+
+enum {
+    /* A pixel with more channels fills vectors by itself, and needs no gather. */
+    RESIZE_NARROW_CHANNELS = 16,
+    /* The most result elements of narrow pixels in one chunk of a row. */
+    RESIZE_CHUNK_ELEMENTS = 4096,
+};
+
+struct resize_parameters {
+    struct image_axis rows;
+    struct image_axis columns;
+    /* Where the axes start in the input, which may be a colour conversion before its crop. */
+    int64_t top;
+    int64_t left;
+    /* A box is computed in chunks of this many columns, each in strips of this many rows. */
+    int32_t chunk_columns;
+    int32_t strip_rows;
+    int16_t height_axis;
+    /* If 2, `columns` counts pairs of source pixels, and each pair is averaged as it is loaded. */
+    int16_t column_width;
+    /* An enum image_precision. */
+    uint8_t precision;
+    bool wide_pixels;
+    /* Most source columns have no weight, so the others are gathered before any arithmetic. */
+    bool gathers_columns;
+    /* That happens even before the input's colour conversion, unless its result is in memory. */
+    bool gathers_yuv;
+};
+
+/* Whether each result pixel is one source pixel. */
+static inline bool resize_copies(const struct resize_parameters *resize)
+{
+    return resize->rows.taps == 1 && resize->columns.taps == 1 && resize->column_width == 1;
+}
+
+static inline int64_t resize_box_channels(const struct resize_parameters *resize,
+                                          const struct box *box)
+{
+    return box->rank > resize->height_axis + 2 ? box->count[box->rank - 1] : 1;
+}
+
+/* The bytes of each row that a chunk works in. */
+struct resize_buffers {
+    /* While tables are made. */
+    size_t offsets;
+    /* Two source rows' gathered columns, and before them one row's Y, U and V. */
+    size_t gathered;
+    size_t samples;
+    /* The source rows blended, and then the columns. */
+    size_t blended;
+    size_t unrounded;
+};
+
+/* For a chunk of `columns` that spans `source_columns`. */
+static inline struct resize_buffers resize_buffers(const struct node *node, int64_t columns,
+                                                   int64_t source_columns, int64_t channels)
+{
+    const struct resize_parameters *resize = node->parameters;
+    size_t pixel = (size_t)channels * resize->precision;
+    size_t kept = 2 * (size_t)columns;
+    size_t blended = resize->gathers_columns ? kept : (size_t)source_columns;
+    size_t offset_bytes = resize->wide_pixels ? sizeof(struct image_taps) : 4 * (size_t)channels;
+    return (struct resize_buffers){
+        .offsets = kept * offset_bytes,
+        .gathered = resize->gathers_columns ? 2 * kept * pixel : 0,
+        .samples = resize->gathers_yuv ? 3 * kept : 0,
+        /* A last tap with no weight reads one pixel further. */
+        .blended = resize_copies(resize) ? 0 : (blended + 1) * pixel + IMAGE_PADDING,
+        /* Rounding reads a vector of bytes' worth at a time. */
+        .unrounded = (size_t)columns * pixel + IMAGE_PADDING * (size_t)resize->precision,
+    };
+}

@@ -1,0 +1,290 @@
+/*
+ * Computes a box of a resize in chunks of columns, and each chunk in strips of rows. A result row
+ * passes through up to four steps, in buffers that stay in the first-level cache:
+ *
+ *   gather the columns that have weight -> blend the rows -> blend the columns -> round
+ *
+ * The gather only moves pixels, so it may as well come before a colour conversion as after it.
+ */
+#include "daemon/compiler/functions/resize.h"
+
+#include "daemon/exec/operators/resize_tables.h"
+#include "daemon/exec/operators/yuv.h"
+
+#include <string.h>
+
+/* One chunk of a box. */
+struct job {
+    const struct image_kernels *kernels;
+    const struct resize_parameters *resize;
+    const struct node *input;
+    enum td_dtype dtype;
+    bool gathers_yuv;
+    struct resize_chunk chunk;
+    const struct resize_tables *tables;
+    /* The source columns that it spans. */
+    int64_t first_column;
+    ptrdiff_t source_columns;
+
+    /* As in struct resize_buffers. With wide pixels, `offsets` holds each column's taps. */
+    void *offsets;
+    char *gathered;
+    uint8_t *samples;
+    char *blended;
+    char *unrounded;
+};
+
+/* The source rows of a strip, in one plane: pixels, or the samples to convert into them. */
+struct strip {
+    int64_t first_row;
+    const char *pixels;
+    ptrdiff_t pitch;
+    struct yuv_strip yuv;
+};
+
+static void gather_row(const struct job *job, char *to, const struct strip *strip, ptrdiff_t row)
+{
+    const struct resize_tables *tables = job->tables;
+    if (!job->gathers_yuv) {
+        job->kernels->gather(to, strip->pixels + row * strip->pitch, &tables->gather);
+        return;
+    }
+    const struct yuv_parameters *yuv = job->input->parameters;
+    struct yuv_row source = yuv_strip_row(&strip->yuv, row);
+    ptrdiff_t count = tables->gather.count;
+    uint8_t *y = job->samples;
+    uint8_t *u = y + count;
+    uint8_t *v = u + count;
+    job->kernels->gather(y, source.y, &tables->gather);
+    job->kernels->gather(u, source.u, &tables->chroma);
+    job->kernels->gather(v, source.v, &tables->chroma);
+    job->kernels->yuv_to_rgb((uint8_t *)to, &(struct yuv_row){YUV_444, y, u, v}, &yuv->matrix, 0,
+                             count);
+}
+
+static void copy_wide_pixels(const struct job *job, char *to, const char *from)
+{
+    const struct image_taps *taps = job->offsets;
+    size_t bytes = (size_t)job->chunk.channels * job->chunk.element_size;
+    for (int i = 0; i < job->chunk.count; i++)
+        memcpy(to + i * bytes, from + (taps[i].first - job->first_column) * bytes, bytes);
+}
+
+/* Neighbouring wide pixels blend as rows do. */
+static void blend_wide_pixels(const struct job *job)
+{
+    const struct image_taps *taps = job->offsets;
+    ptrdiff_t bytes = (ptrdiff_t)job->chunk.channels * IMAGE_FLOAT;
+    for (int i = 0; i < job->chunk.count; i++) {
+        const char *first = job->blended + (taps[i].first - job->first_column) * bytes;
+        job->kernels->blend_rows(job->unrounded + i * bytes, IMAGE_FLOAT, first, TD_F32, bytes,
+                                 &taps[i], job->chunk.channels);
+    }
+}
+
+static void blend_rows(const struct job *job, const struct strip *strip,
+                       const struct image_taps *taps)
+{
+    const struct resize_chunk *chunk = &job->chunk;
+    ptrdiff_t row = (ptrdiff_t)(taps->first - strip->first_row);
+    if (job->resize->column_width == 2) {
+        job->kernels->blend_row_pairs(job->blended, strip->pixels + row * strip->pitch,
+                                      strip->pitch, taps, job->source_columns);
+        return;
+    }
+    if (!chunk->gathers_columns) {
+        job->kernels->blend_rows(job->blended, chunk->precision, strip->pixels + row * strip->pitch,
+                                 job->input->dtype, strip->pitch, taps,
+                                 job->source_columns * chunk->channels);
+        return;
+    }
+    ptrdiff_t elements = (ptrdiff_t)chunk->axis.taps * chunk->count * chunk->channels;
+    ptrdiff_t pitch = elements * chunk->element_size;
+    for (int i = 0; i < taps->count; i++)
+        gather_row(job, job->gathered + i * pitch, strip, row + i);
+    job->kernels->blend_rows(job->blended, chunk->precision, job->gathered, job->input->dtype,
+                             pitch, taps, elements);
+}
+
+static void compute_row(const struct job *job, char *to, const struct strip *strip,
+                        const struct image_taps *taps)
+{
+    enum image_precision precision = job->chunk.precision;
+    bool wide = job->resize->wide_pixels;
+    if (resize_copies(job->resize)) {
+        ptrdiff_t row = (ptrdiff_t)(taps->first - strip->first_row);
+        if (wide)
+            copy_wide_pixels(job, to, strip->pixels + row * strip->pitch);
+        else
+            gather_row(job, to, strip, row);
+        return;
+    }
+
+    blend_rows(job, strip, taps);
+    if (wide) {
+        blend_wide_pixels(job);
+    } else {
+        bool final = precision == IMAGE_FIXED || (precision == IMAGE_FLOAT && job->dtype == TD_F32);
+        job->kernels->blend_columns(final ? to : job->unrounded, job->blended,
+                                    &job->tables->columns);
+        if (final)
+            return;
+    }
+    job->kernels->round_row(to, job->dtype, job->unrounded, precision,
+                            (ptrdiff_t)job->chunk.count * job->chunk.channels);
+}
+
+static void compute_rows(const struct job *job, char *to, ptrdiff_t pitch,
+                         const struct strip *strip, int64_t first, int64_t count)
+{
+    size_t bytes = (size_t)job->chunk.count * job->chunk.channels * td_dtype_size(job->dtype);
+    int64_t copied_row = -1;
+    for (ptrdiff_t i = 0; i < count; i++) {
+        struct image_taps taps = image_axis_taps(&job->resize->rows, first + i);
+        char *row = to + i * pitch;
+        if (taps.count == 1 && taps.first == copied_row)
+            memcpy(row, row - pitch, bytes);
+        else
+            compute_row(job, row, strip, &taps);
+        copied_row = taps.count == 1 ? taps.first : -1;
+    }
+}
+
+/* Sets one axis of `source` to what has weight in `count` results from `start`. */
+static void reach(const struct image_axis *axis, int64_t start, int64_t count, int64_t *first,
+                  int64_t *source_count)
+{
+    struct image_taps last = image_axis_taps(axis, start + count - 1);
+    *first = image_axis_taps(axis, start).first;
+    *source_count = last.first + last.count - *first;
+}
+
+static void compute_strip(struct evaluation *evaluation, struct job *job, const struct box *box,
+                          const struct view *result)
+{
+    const struct resize_parameters *resize = job->resize;
+    int h = resize->height_axis;
+    struct strip strip = {0};
+    struct box source = *box;
+    reach(&resize->rows, box->start[h], box->count[h], &strip.first_row, &source.count[h]);
+    source.start[h] = resize->top + strip.first_row;
+    source.start[h + 1] = resize->left + job->first_column * resize->column_width;
+    source.count[h + 1] = (int64_t)job->source_columns * resize->column_width;
+
+    struct view pixels = {0};
+    if (job->gathers_yuv)
+        strip.yuv = yuv_fetch(evaluation, job->input, &source);
+    else
+        pixels = evaluate_fetch(evaluation, job->input, &source, box->rank - h - 1);
+    /* Only now: the fetch may have run another resize. */
+    if (!resize->wide_pixels)
+        job->tables = resize_tables_for(job->kernels, &job->chunk, job->offsets);
+
+    int64_t planes = 1;
+    for (int axis = 0; axis < h; axis++)
+        planes *= box->count[axis];
+    strip.pitch = view_pitch(&pixels, h);
+    for (int64_t plane = 0; plane < planes; plane++) {
+        strip.pixels = view_locate(&pixels, h, plane);
+        compute_rows(job, view_locate(result, h, plane), view_pitch(result, h), &strip,
+                     box->start[h], box->count[h]);
+    }
+}
+
+/* Whether a fetch takes no time or workspace, however many rows it asks for. */
+static bool fetch_is_free(const struct evaluation *evaluation, const struct node *node,
+                          int packed_axes)
+{
+    if (!node->resident)
+        return false;
+    struct box whole = box_whole(&node->shape);
+    struct view view = evaluate_placement(evaluation, node->dtype, &node->placement, &whole);
+    return view_is_packed(&view, packed_axes);
+}
+
+static bool source_is_free(const struct evaluation *evaluation, const struct job *job,
+                           const struct node *node)
+{
+    const struct node *input = job->input;
+    if (job->gathers_yuv) {
+        return fetch_is_free(evaluation, input->inputs[0], 1) &&
+               fetch_is_free(evaluation, input->inputs[input->input_count - 1], 1);
+    }
+    return fetch_is_free(evaluation, input, node->packed_axes);
+}
+
+static void prepare_chunk(struct evaluation *evaluation, struct job *job, const struct node *node,
+                          int64_t start, int64_t count)
+{
+    const struct resize_parameters *resize = job->resize;
+    int64_t source_columns;
+    reach(&resize->columns, start, count, &job->first_column, &source_columns);
+    job->source_columns = (ptrdiff_t)source_columns;
+    job->chunk.start = start;
+    job->chunk.count = (int32_t)count;
+    if (job->gathers_yuv) {
+        const struct yuv_parameters *yuv = job->input->parameters;
+        job->chunk.luma_step = yuv_luma_step(yuv->packing);
+        job->chunk.chroma_step = yuv_chroma_step(yuv->packing);
+        job->chunk.skip = (int32_t)((resize->left + job->first_column) % 2);
+    }
+
+    struct resize_buffers bytes = resize_buffers(node, count, source_columns, job->chunk.channels);
+    job->offsets = workspace_take(evaluation, bytes.offsets);
+    job->gathered = workspace_take(evaluation, bytes.gathered);
+    job->samples = workspace_take(evaluation, bytes.samples);
+    job->blended = workspace_take(evaluation, bytes.blended);
+    job->unrounded = workspace_take(evaluation, bytes.unrounded);
+    for (int i = 0; resize->wide_pixels && i < count; i++)
+        ((struct image_taps *)job->offsets)[i] = image_axis_taps(&resize->columns, start + i);
+}
+
+/* Narrows a box and its result to the piece of an axis that starts `at` from the box's start. */
+static struct view cut(struct box *piece, const struct box *box, const struct view *result,
+                       int axis, int64_t at, int64_t most)
+{
+    *piece = *box;
+    piece->start[axis] += at;
+    piece->count[axis] = box->count[axis] - at < most ? box->count[axis] - at : most;
+    return view_slice(*result, axis, at, piece->count[axis]);
+}
+
+void evaluate_resize(struct evaluation *evaluation, const struct node *node, const struct box *box,
+                     const struct view *result)
+{
+    const struct resize_parameters *resize = node->parameters;
+    const struct node *input = node->inputs[0];
+    int64_t channels = resize_box_channels(resize, box);
+    struct job job = {
+        .kernels = evaluation->kernels->image,
+        .resize = resize,
+        .input = input,
+        .dtype = node->dtype,
+        .gathers_yuv = resize->gathers_yuv && !input->resident && channels == 3,
+        .chunk = {.axis = resize->columns,
+                  .channels = (int32_t)channels,
+                  .element_size = td_dtype_size(input->dtype),
+                  .precision = resize_copies(resize) ? 0 : resize->precision,
+                  .gathers_columns = resize->gathers_columns},
+    };
+    int h = resize->height_axis;
+    int w = h + 1;
+    bool whole_pixels = box->rank == w + 1 || channels == node->shape.size[w + 1];
+    int64_t strip_rows =
+        whole_pixels && source_is_free(evaluation, &job, node) ? box->count[h] : resize->strip_rows;
+
+    char *before_chunk = evaluation->top;
+    for (int64_t x = 0; x < box->count[w]; x += resize->chunk_columns) {
+        struct box chunk;
+        struct view chunk_result = cut(&chunk, box, result, w, x, resize->chunk_columns);
+        prepare_chunk(evaluation, &job, node, chunk.start[w], chunk.count[w]);
+        char *before_strip = evaluation->top;
+        for (int64_t y = 0; y < box->count[h]; y += strip_rows) {
+            struct box strip;
+            struct view strip_result = cut(&strip, &chunk, &chunk_result, h, y, strip_rows);
+            compute_strip(evaluation, &job, &strip, &strip_result);
+            evaluation->top = before_strip;
+        }
+        evaluation->top = before_chunk;
+    }
+}

@@ -1,0 +1,190 @@
+#include "daemon/exec/operators/resize_tables.h"
+
+#include "daemon/compiler/functions/resize.h"
+
+#include <stdalign.h>
+#include <string.h>
+
+enum {
+    KEPT_TABLES = 16,
+    KEPT_BYTES = 256 * 1024,
+};
+
+struct entry {
+    const struct image_kernels *kernels;
+    struct resize_chunk chunk;
+    struct resize_tables tables;
+};
+
+/* When it is full, it is emptied. */
+static _Thread_local struct store {
+    struct entry entries[KEPT_TABLES];
+    int count;
+    size_t used;
+    alignas(64) char memory[KEPT_BYTES];
+} thread_store;
+
+/* For each result element, at most: two gathered elements, one blended, and three weights. */
+#define ELEMENT_BYTES(precision) (2 * (4 + 4) + ((precision) + 4) + 3 * (precision))
+_Static_assert(RESIZE_CHUNK_ELEMENTS *ELEMENT_BYTES(IMAGE_DOUBLE) <= KEPT_BYTES,
+               "one chunk's tables must fit");
+
+/* One entry in the making. */
+struct maker {
+    struct store *store;
+    const struct image_kernels *kernels;
+    const struct resize_chunk *chunk;
+    int32_t *offsets;
+    int64_t first_column;
+};
+
+static void plan(const struct maker *maker, struct image_gather *gather)
+{
+    struct store *store = maker->store;
+    size_t bytes = maker->kernels->plan_gather(gather, maker->offsets, store->memory + store->used);
+    store->used += image_padded(bytes);
+}
+
+/* Lists the source column of each tap of each result column, and returns the last. */
+static int32_t list_tap_columns(const struct maker *maker)
+{
+    const struct resize_chunk *chunk = maker->chunk;
+    int32_t *column = maker->offsets;
+    for (int i = 0; i < chunk->count; i++) {
+        struct image_taps taps = image_axis_taps(&chunk->axis, chunk->start + i);
+        int32_t first = (int32_t)(taps.first - maker->first_column) + chunk->skip;
+        *column++ = first;
+        if (chunk->axis.taps == 2)
+            *column++ = first + taps.count - 1;
+    }
+    return column[-1];
+}
+
+static void plan_pixel_gather(const struct maker *maker, struct image_gather *gather)
+{
+    int channels = maker->chunk->channels;
+    int size = maker->chunk->element_size;
+    int pixels = maker->chunk->count * (int)maker->chunk->axis.taps;
+    int32_t last = list_tap_columns(maker);
+    /* Backwards, as each column spreads over those after it. */
+    for (int i = pixels - 1; i >= 0; i--) {
+        int32_t first_element = maker->offsets[i] * channels;
+        for (int channel = 0; channel < channels; channel++)
+            maker->offsets[i * channels + channel] = (first_element + channel) * size;
+    }
+    *gather = (struct image_gather){
+        .size = size, .count = pixels * channels, .source_bytes = (last + 1) * channels * size};
+    plan(maker, gather);
+}
+
+static void plan_sample_gathers(const struct maker *maker, struct resize_tables *tables)
+{
+    const struct resize_chunk *chunk = maker->chunk;
+    int32_t *offsets = maker->offsets;
+    int count = chunk->count * (int)chunk->axis.taps;
+    list_tap_columns(maker);
+    for (int i = 0; i < count; i++)
+        offsets[i] *= chunk->luma_step;
+    tables->gather =
+        (struct image_gather){.size = 1, .count = count, .source_bytes = offsets[count - 1] + 1};
+    plan(maker, &tables->gather);
+
+    int pair_shift = chunk->luma_step == 1 ? 1 : 2;
+    for (int i = 0; i < count; i++)
+        offsets[i] = (offsets[i] >> pair_shift) * chunk->chroma_step;
+    tables->chroma =
+        (struct image_gather){.size = 1, .count = count, .source_bytes = offsets[count - 1] + 1};
+    plan(maker, &tables->chroma);
+}
+
+static void *take_weights(const struct maker *maker, bool needed)
+{
+    const struct resize_chunk *chunk = maker->chunk;
+    if (!needed)
+        return NULL;
+    size_t bytes = image_padded((size_t)chunk->count * chunk->channels) * chunk->precision;
+    void *weights = memset(maker->store->memory + maker->store->used, 0, bytes);
+    maker->store->used += bytes;
+    return weights;
+}
+
+/* Gives each channel of a column the weight. */
+static inline void set_weight(const struct resize_chunk *chunk, void *weights, int column,
+                              double weight)
+{
+    int end = (column + 1) * chunk->channels;
+    for (int i = column * chunk->channels; weights && i < end; i++) {
+        if (chunk->precision == IMAGE_FIXED)
+            ((int16_t *)weights)[i] = image_fixed_weight(weight);
+        else if (chunk->precision == IMAGE_FLOAT)
+            ((float *)weights)[i] = (float)weight;
+        else
+            ((double *)weights)[i] = weight;
+    }
+}
+
+static void plan_columns(const struct maker *maker, struct image_columns *columns)
+{
+    const struct resize_chunk *chunk = maker->chunk;
+    int tap_count = (int)chunk->axis.taps;
+    int pixel_bytes = chunk->channels * chunk->precision;
+    void *first = take_weights(maker, chunk->precision != IMAGE_FIXED);
+    void *penultimate = take_weights(maker, tap_count > 2);
+    void *last = take_weights(maker, tap_count > 1);
+
+    int32_t *offset = maker->offsets;
+    for (int i = 0; i < chunk->count; i++) {
+        struct image_taps taps = image_axis_taps(&chunk->axis, chunk->start + i);
+        set_weight(chunk, first, i, taps.head);
+        set_weight(chunk, penultimate, i, image_taps_weight(&taps, tap_count - 2));
+        set_weight(chunk, last, i, image_taps_weight(&taps, tap_count - 1));
+        int64_t column =
+            chunk->gathers_columns ? i * chunk->axis.taps : taps.first - maker->first_column;
+        for (int channel = 0; channel < chunk->channels; channel++)
+            *offset++ = (int32_t)column * pixel_bytes + channel * chunk->precision;
+    }
+
+    *columns = (struct image_columns){
+        /* The blended row is padded, so a window may start anywhere in it. */
+        .gather = {.size = chunk->precision,
+                   .count = chunk->count * chunk->channels,
+                   .source_bytes = INT32_MAX},
+        .taps = tap_count,
+        .pixel_bytes = pixel_bytes,
+        .first_weights = first,
+        .penultimate_weights = penultimate,
+        .last_weights = last,
+        .body_weight = tap_count > 2 ? (double)chunk->axis.unit / (double)chunk->axis.length : 0,
+    };
+    plan(maker, &columns->gather);
+}
+
+const struct resize_tables *resize_tables_for(const struct image_kernels *kernels,
+                                              const struct resize_chunk *chunk, int32_t *offsets)
+{
+    struct store *store = &thread_store;
+    for (int i = store->count - 1; i >= 0; i--) {
+        struct entry *entry = &store->entries[i];
+        if (entry->kernels == kernels && memcmp(&entry->chunk, chunk, sizeof *chunk) == 0)
+            return &entry->tables;
+    }
+
+    size_t elements = image_padded((size_t)chunk->count * chunk->channels);
+    if (store->count == KEPT_TABLES ||
+        store->used + elements * ELEMENT_BYTES(chunk->precision) > KEPT_BYTES) {
+        store->count = 0;
+        store->used = 0;
+    }
+    struct entry *entry = &store->entries[store->count++];
+    *entry = (struct entry){.kernels = kernels, .chunk = *chunk};
+
+    struct maker maker = {store, kernels, chunk, offsets,
+                          image_axis_taps(&chunk->axis, chunk->start).first};
+    if (chunk->luma_step)
+        plan_sample_gathers(&maker, &entry->tables);
+    else if (chunk->gathers_columns)
+        plan_pixel_gather(&maker, &entry->tables.gather);
+    if (chunk->precision)
+        plan_columns(&maker, &entry->tables.columns);
+    return &entry->tables;
+}

@@ -1,0 +1,79 @@
+/*
+ * The geometry of resizing along one axis, in exact integers.
+ *
+ * Each result pixel is the mean of an interval of the source. For `area` the intervals tile the
+ * source. Linear interpolation is the mean of an interval one source pixel long, centred on the
+ * sample. So both modes are one formula, and every kernel serves both.
+ */
+#pragma once
+
+#include <stdint.h>
+
+/* Pixel i covers `length` from `i * advance + offset`, where a source pixel is `unit` long. */
+struct image_axis {
+    int64_t advance;
+    int64_t offset;
+    int64_t length;
+    int64_t unit;
+    int64_t source_size;
+    /* The most source pixels that one interval touches. Unless it is clamped, one less at least. */
+    int64_t taps;
+    /* If not 0, the mode is nearest, and pixel i is source pixel `i * nearest_scale`. */
+    double nearest_scale;
+};
+
+/* Neighbouring source pixels and their weights, none of which is 0. */
+struct image_taps {
+    int64_t first;
+    int count;
+    /* Of the first pixel, of each between, and of the last. A lone pixel has only a head. */
+    double head;
+    double body;
+    double tail;
+};
+
+static inline struct image_taps image_axis_taps(const struct image_axis *axis, int64_t i)
+{
+    int64_t last = axis->source_size - 1;
+    struct image_taps taps = {.count = 1, .head = 1};
+    if (axis->nearest_scale != 0) {
+        int64_t nearest = (int64_t)((double)i * axis->nearest_scale);
+        taps.first = nearest < last ? nearest : last;
+        return taps;
+    }
+
+    int64_t start = i * axis->advance + axis->offset;
+    if (start < 0)
+        return taps;
+    taps.first = start / axis->unit;
+    int64_t head = (taps.first + 1) * axis->unit - start;
+    int64_t rest = axis->length - head;
+    if (taps.first == last || rest <= 0)
+        return taps;
+
+    int64_t between = rest > axis->unit ? (rest - 1) / axis->unit : 0;
+    double length = (double)axis->length;
+    taps.count = (int)between + 2;
+    taps.head = (double)head / length;
+    taps.body = (double)axis->unit / length;
+    taps.tail = (double)(rest - between * axis->unit) / length;
+    return taps;
+}
+
+static inline double image_taps_weight(const struct image_taps *taps, int64_t tap)
+{
+    if (tap == 0)
+        return taps->head;
+    if (tap >= taps->count)
+        return 0;
+    return tap == taps->count - 1 ? taps->tail : taps->body;
+}
+
+/* The most source pixels that `count` neighbours can span, wherever they start. */
+static inline int64_t image_axis_reach(const struct image_axis *axis, int64_t count)
+{
+    /* One more for the rounding of nearest's index. */
+    int64_t between = count > 1 ? (count - 1) * axis->advance / axis->unit + 1 : 0;
+    int64_t reach = between + axis->taps;
+    return reach < axis->source_size ? reach : axis->source_size;
+}

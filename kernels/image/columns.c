@@ -1,0 +1,265 @@
+/*
+ * The horizontal half of resizing: gathers, and the blends that go through them.
+ *
+ * A gather cuts each result vector into equal pieces, each shuffled out of one load. Its plan
+ * takes the largest piece whose elements always lie within a load, so the cost follows the ratio:
+ * one load a vector when enlarging, more when shrinking, and at worst one for each lane.
+ */
+#include "kernels/image/internal.h"
+
+SIMD_INLINE bool piece_exists(int piece)
+{
+    return piece >= GATHER_SMALLEST_PIECE && piece <= GATHER_WINDOW;
+}
+
+/* Calls an inline function with the piece as its last argument, and as a constant. */
+#define WITH_PIECE(piece, function, ...)            \
+    do {                                            \
+        if (piece_exists(64) && (piece) == 64)      \
+            function(__VA_ARGS__, 64);              \
+        else if (piece_exists(32) && (piece) == 32) \
+            function(__VA_ARGS__, 32);              \
+        else if (piece_exists(16) && (piece) == 16) \
+            function(__VA_ARGS__, 16);              \
+        else if (piece_exists(8) && (piece) == 8)   \
+            function(__VA_ARGS__, 8);               \
+        else if (piece_exists(4) && (piece) == 4)   \
+            function(__VA_ARGS__, 4);               \
+        else                                        \
+            function(__VA_ARGS__, 0);               \
+    } while (0)
+
+/* Finds each piece's window. False if some piece does not fit in one. */
+static bool place_windows(const struct image_gather *gather, const int32_t *offsets, int lanes,
+                          int32_t *starts)
+{
+    int32_t last_start = gather->source_bytes - GATHER_WINDOW;
+    if (last_start < 0)
+        last_start = 0;
+    for (int at = 0; at < gather->count; at += lanes) {
+        int end = at + lanes < gather->count ? at + lanes : gather->count;
+        int32_t lowest = last_start;
+        int32_t highest = 0;
+        for (int i = at; i < end; i++) {
+            lowest = offsets[i] < lowest ? offsets[i] : lowest;
+            highest = offsets[i] > highest ? offsets[i] : highest;
+        }
+        if (highest + gather->size - lowest > GATHER_WINDOW)
+            return false;
+        *starts++ = lowest;
+    }
+    return true;
+}
+
+static void fill_index(const struct image_gather *gather, const int32_t *offsets, uint8_t *index)
+{
+    int size = gather->size;
+    int count = gather->count;
+    int lanes = gather->piece / size;
+    const int32_t *start = gather->starts;
+    for (int at = 0; at < count; at += lanes, start++) {
+        int end = at + lanes < count ? at + lanes : count;
+        for (int byte = 0; byte < size; byte++) {
+            int32_t shift = byte - *start;
+            for (int i = at; i < end; i++)
+                index[i * size + byte] = (uint8_t)(offsets[i] + shift);
+        }
+    }
+}
+
+size_t ISA_SYMBOL(image_plan_gather)(struct image_gather *gather, const int32_t *offsets,
+                                     void *memory)
+{
+    size_t padded = image_padded((size_t)gather->count);
+    size_t index_bytes = padded * (size_t)gather->size;
+    for (int piece = GATHER_WINDOW; piece_exists(piece) && piece > gather->size; piece /= 2) {
+        int32_t *starts = (int32_t *)((uint8_t *)memory + index_bytes);
+        size_t bytes = index_bytes + index_bytes / (size_t)piece * sizeof *starts;
+        memset(memory, 0, bytes);
+        if (place_windows(gather, offsets, piece / gather->size, starts)) {
+            gather->piece = piece;
+            gather->starts = starts;
+            gather->index = memory;
+            fill_index(gather, offsets, memory);
+            return bytes;
+        }
+    }
+    gather->piece = 0;
+    gather->starts = memset(memory, 0, padded * sizeof *offsets);
+    memcpy(memory, offsets, (size_t)gather->count * sizeof *offsets);
+    return padded * sizeof *offsets;
+}
+
+/* One vector of a gather's elements. */
+SIMD_INLINE vu8 gather_vector(const uint8_t *from, const struct image_gather *gather, size_t vector,
+                              int size, int piece)
+{
+    const int32_t *starts = gather->starts + vector * (VECTOR_BYTES / (piece ? piece : size));
+    if (piece)
+        return vu8_gather(from, starts, vu8_load(gather->index + vector * VECTOR_BYTES), piece);
+
+    vi16 fixed = {0};
+    vf32 floats = {0};
+    vf64 doubles = {0};
+    UNROLLED
+    for (int i = 0; i < VECTOR_BYTES / size; i++) {
+        const void *element = from + starts[i];
+        if (size == IMAGE_FIXED)
+            fixed[i] = *(const int16_t *)element;
+        else if (size == IMAGE_FLOAT)
+            floats[i] = *(const float *)element;
+        else
+            doubles[i] = *(const double *)element;
+    }
+    if (size == IMAGE_FIXED)
+        return (vu8)fixed;
+    return size == IMAGE_FLOAT ? (vu8)floats : (vu8)doubles;
+}
+
+SIMD_INLINE void gather_lanes(uint8_t *to, const uint8_t *from, struct image_gather gather,
+                              size_t size)
+{
+#pragma GCC unroll 4
+    for (int i = 0; i < gather.count; i++)
+        memcpy(to + i * size, from + gather.starts[i], size);
+}
+
+SIMD_INLINE void gather_row(uint8_t *to, const uint8_t *from, struct image_gather gather, int piece)
+{
+    if (!piece) {
+        if (gather.size == 1)
+            gather_lanes(to, from, gather, 1);
+        else if (gather.size == 2)
+            gather_lanes(to, from, gather, 2);
+        else
+            gather_lanes(to, from, gather, 4);
+        return;
+    }
+
+    uint8_t short_row[VECTOR_BYTES];
+    if (gather.source_bytes < GATHER_WINDOW) {
+        vu8_store(short_row, vu8_load_partial(from, (size_t)gather.source_bytes));
+        from = short_row;
+    }
+    ptrdiff_t bytes = (ptrdiff_t)gather.count * gather.size;
+    size_t vector = 0;
+    for (; bytes >= 2 * VECTOR_BYTES; bytes -= 2 * VECTOR_BYTES, vector += 2) {
+        vu8 front = gather_vector(from, &gather, vector, 1, piece);
+        vu8 back = gather_vector(from, &gather, vector + 1, 1, piece);
+        vu8_store(to + vector * VECTOR_BYTES, front);
+        vu8_store(to + (vector + 1) * VECTOR_BYTES, back);
+    }
+    for (; bytes > 0; bytes -= VECTOR_BYTES, vector++) {
+        store_at_most(to + vector * VECTOR_BYTES, gather_vector(from, &gather, vector, 1, piece),
+                      bytes);
+    }
+}
+
+void ISA_SYMBOL(image_gather)(void *to, const void *from, const struct image_gather *gather)
+{
+    WITH_PIECE(gather->piece, gather_row, to, from, *gather);
+}
+
+/* Two vectors of results in the making: enough to keep an in-order core busy. */
+struct blend {
+    enum image_precision precision;
+    int piece;
+    size_t vector;
+    /* Every tap uses the same gather, a pixel further on. */
+    const uint8_t *from;
+    vu8 first[2];
+    vu8 sums[2];
+};
+
+SIMD_INLINE vu8 load_weights(const void *weights, size_t vector)
+{
+    return vu8_load((const uint8_t *)weights + vector * VECTOR_BYTES);
+}
+
+SIMD_INLINE void add_first_tap(struct blend *blend, const struct image_columns *columns)
+{
+    UNROLLED
+    for (int i = 0; i < 2; i++) {
+        size_t vector = blend->vector + i;
+        vu8 x =
+            gather_vector(blend->from, &columns->gather, vector, blend->precision, blend->piece);
+        blend->first[i] = x;
+        if (blend->precision != IMAGE_FIXED)
+            x = real_multiply(x, load_weights(columns->first_weights, vector), blend->precision);
+        blend->sums[i] = x;
+    }
+}
+
+enum tap {
+    TAP_BODY,
+    TAP_PENULTIMATE,
+    TAP_LAST,
+};
+
+SIMD_INLINE void add_tap(struct blend *blend, const struct image_columns *columns, enum tap tap,
+                         vu8 body_weight)
+{
+    enum image_precision precision = blend->precision;
+    const void *weights = tap == TAP_LAST ? columns->last_weights : columns->penultimate_weights;
+    blend->from += columns->pixel_bytes;
+    UNROLLED
+    for (int i = 0; i < 2; i++) {
+        size_t vector = blend->vector + i;
+        vu8 x = gather_vector(blend->from, &columns->gather, vector, precision, blend->piece);
+        vu8 weight = tap == TAP_BODY ? body_weight : load_weights(weights, vector);
+        if (precision == IMAGE_FIXED) {
+            /* Weighing the difference from the first tap keeps a flat image exactly flat. */
+            vi16 change = vi16_multiply_q15((vi16)x - (vi16)blend->first[i], (vi16)weight);
+            blend->sums[i] = (vu8)((vi16)blend->sums[i] + change);
+            continue;
+        }
+        /* A last tap with no weight is some other pixel's, and must not bring a NaN with it. */
+        if (tap == TAP_LAST)
+            x &= precision == IMAGE_FLOAT ? (vu8)((vi32)weight > 0) : (vu8)((vf64)weight > 0);
+        blend->sums[i] = real_add(blend->sums[i], real_multiply(x, weight, precision), precision);
+    }
+}
+
+SIMD_INLINE void blend_row(uint8_t *to, const uint8_t *from, struct image_columns columns,
+                           enum image_precision precision, int piece)
+{
+    /* No plan has such pieces: a lane at a time does as well. */
+    if (piece && piece <= (int)precision)
+        return;
+    vu8 body_weight = precision == IMAGE_FIXED
+                          ? (vu8)vi16_splat(image_fixed_weight(columns.body_weight))
+                          : real_splat(columns.body_weight, precision);
+    ptrdiff_t bytes = (ptrdiff_t)columns.gather.count * (precision == IMAGE_FIXED ? 1 : precision);
+    for (size_t vector = 0; bytes > 0; vector += 2) {
+        struct blend blend = {
+            .precision = precision, .piece = piece, .vector = vector, .from = from};
+        add_first_tap(&blend, &columns);
+        if (columns.taps > 2) {
+            for (int tap = 3; tap < columns.taps; tap++)
+                add_tap(&blend, &columns, TAP_BODY, body_weight);
+            add_tap(&blend, &columns, TAP_PENULTIMATE, body_weight);
+        }
+        if (columns.taps > 1)
+            add_tap(&blend, &columns, TAP_LAST, body_weight);
+
+        if (precision == IMAGE_FIXED)
+            blend.sums[0] = vu8_pack_q7((vi16)blend.sums[0], (vi16)blend.sums[1]);
+        for (int i = 0; i < (precision == IMAGE_FIXED ? 1 : 2) && bytes > 0; i++) {
+            store_at_most(to, i ? blend.sums[1] : blend.sums[0], bytes);
+            to += VECTOR_BYTES;
+            bytes -= VECTOR_BYTES;
+        }
+    }
+}
+
+void ISA_SYMBOL(image_blend_columns)(void *to, const void *from,
+                                     const struct image_columns *columns)
+{
+    int piece = columns->gather.piece;
+    if (columns->gather.size == IMAGE_DOUBLE)
+        WITH_PIECE(piece, blend_row, to, from, *columns, IMAGE_DOUBLE);
+    else if (columns->gather.size == IMAGE_FLOAT)
+        WITH_PIECE(piece, blend_row, to, from, *columns, IMAGE_FLOAT);
+    else
+        WITH_PIECE(piece, blend_row, to, from, *columns, IMAGE_FIXED);
+}

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "kernels/simd/simd.h"
+
+#define GATHER_SMALLEST_PIECE 4
+#define GATHER_WINDOW 16
+
+/* Fills each half of the vector from the window of its nth piece. */
+SIMD_INLINE __m256i gather_halves(const uint8_t *from, const int32_t *starts, vu8 index, int piece,
+                                  int n)
+{
+    const void *low = from + starts[n];
+    const void *high = from + starts[n + GATHER_WINDOW / piece];
+    return _mm256_shuffle_epi8(_mm256_loadu2_m128i(high, low), (__m256i)index);
+}
+
+SIMD_INLINE vu8 vu8_gather(const uint8_t *from, const int32_t *starts, vu8 index, int piece)
+{
+    __m256i v = gather_halves(from, starts, index, piece, 0);
+    if (piece == 8)
+        v = _mm256_blend_epi32(v, gather_halves(from, starts, index, piece, 1), 0xcc);
+    if (piece == 4) {
+        v = _mm256_blend_epi32(v, gather_halves(from, starts, index, piece, 1), 0x22);
+        v = _mm256_blend_epi32(v, gather_halves(from, starts, index, piece, 2), 0x44);
+        v = _mm256_blend_epi32(v, gather_halves(from, starts, index, piece, 3), 0x88);
+    }
+    return (vu8)v;
+}
+
+SIMD_INLINE vi16 vi16_load_u8_q7(const void *from)
+{
+    return vi16_load_u8(from) << 7;
+}
+
+SIMD_INLINE vi16 vi16_add_pairs(vi16 sums, vu8 pairs)
+{
+    return sums + (vi16)_mm256_maddubs_epi16((__m256i)pairs, (__m256i)vu8_splat(1));
+}
+
+SIMD_INLINE vi16 vi16_multiply_high(vi16 a, vi16 b)
+{
+    return (vi16)_mm256_mulhi_epi16((__m256i)a, (__m256i)b);
+}
+
+SIMD_INLINE vi16 vi16_multiply_q15(vi16 a, vi16 b)
+{
+    return (vi16)_mm256_mulhrs_epi16((__m256i)a, (__m256i)b);
+}
+
+SIMD_INLINE vu8 vu8_pack_q7(vi16 a, vi16 b)
+{
+    return vu8_pack(vi16_multiply_q15(a, vi16_splat(256)), vi16_multiply_q15(b, vi16_splat(256)));
+}
+
+SIMD_INLINE vu8 vu8_weave_q5(vi16 even, vi16 odd)
+{
+    __m256i packed = _mm256_packus_epi16((__m256i)(even >> 5), (__m256i)(odd >> 5));
+    return pick_bytes((vu8)packed, byte_numbers() % 2 * 8 + byte_numbers() / 2);
+}

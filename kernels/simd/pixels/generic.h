@@ -1,0 +1,70 @@
+#pragma once
+
+#include "kernels/simd/simd.h"
+
+/*
+ * The sizes of piece that vu8_gather() takes are the powers of two from this up to GATHER_WINDOW.
+ * SSE2 cannot shuffle by a variable, so here it takes none, and callers gather lane by lane.
+ */
+#define GATHER_SMALLEST_PIECE 32
+#define GATHER_WINDOW 16
+
+/*
+ * Builds a vector out of pieces of `piece` bytes. The nth piece reads the GATHER_WINDOW bytes at
+ * `from + starts[n]`, and its part of `index` says which of them it takes.
+ */
+SIMD_INLINE vu8 vu8_gather(const uint8_t *from, const int32_t *starts, vu8 index, int piece)
+{
+    for (int i = 0; i < VECTOR_BYTES; i++)
+        index[i] = from[starts[i / piece] + index[i]];
+    return index;
+}
+
+/* vi16_load_u8(), with 7 bits of fraction. */
+SIMD_INLINE vi16 vi16_load_u8_q7(const void *from)
+{
+    return vi16_load_u8(from) << 7;
+}
+
+/* Adds both bytes of each lane. */
+SIMD_INLINE vi16 vi16_add_pairs(vi16 sums, vu8 pairs)
+{
+    return sums + (vi16)(((vu16)pairs & UINT8_MAX) + ((vu16)pairs >> 8));
+}
+
+/* a * b / 2^16, rounded down. b is even. */
+SIMD_INLINE vi16 vi16_multiply_high(vi16 a, vi16 b)
+{
+    int16_t lanes[2][LANES_16];
+    vu8_store(lanes[0], (vu8)a);
+    vu8_store(lanes[1], (vu8)b);
+    for (int i = 0; i < LANES_16; i++)
+        lanes[0][i] = (int16_t)(lanes[0][i] * lanes[1][i] >> 16);
+    return (vi16)vu8_load(lanes[0]);
+}
+
+/* a * b / 2^15, rounded half up. One of them is above INT16_MIN. */
+SIMD_INLINE vi16 vi16_multiply_q15(vi16 a, vi16 b)
+{
+    vu16 high = (vu16)vi16_multiply_high(a, b);
+    vu16 low = (vu16)a * (vu16)b;
+    return (vi16)(high + high + (((low >> 14) + 1) >> 1));
+}
+
+/* Drops 7 bits of fraction, rounding half up, and packs. The lanes are from 0 to 255.49. */
+SIMD_INLINE vu8 vu8_pack_q7(vi16 a, vi16 b)
+{
+    vu8 bytes[2];
+    vu8_unzip((vu8)(((vu16)a + 64) >> 7), (vu8)(((vu16)b + 64) >> 7), 1, bytes);
+    return bytes[0];
+}
+
+/* Drops 5 bits of fraction, rounding down, saturates, and alternates the lanes. */
+SIMD_INLINE vu8 vu8_weave_q5(vi16 even, vi16 odd)
+{
+    vi16 lowest = vi16_splat(0);
+    vi16 highest = vi16_splat(UINT8_MAX);
+    even = vi16_min(vi16_max(even >> 5, lowest), highest);
+    odd = vi16_min(vi16_max(odd >> 5, lowest), highest);
+    return (vu8)((vu16)even | (vu16)odd << 8);
+}

@@ -1,0 +1,81 @@
+#pragma once
+
+#include "kernels/simd/simd.h"
+
+#define GATHER_SMALLEST_PIECE 4
+#define GATHER_WINDOW 16
+
+/* Where each byte's window starts in a table made of the windows side by side. */
+SIMD_INLINE vu8 window_positions(int piece)
+{
+    vu8 bytes = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return bytes / (uint8_t)piece * GATHER_WINDOW;
+}
+
+#ifdef __aarch64__
+
+SIMD_INLINE vu8 vu8_gather(const uint8_t *from, const int32_t *starts, vu8 index, int piece)
+{
+    vu8 first = vu8_load(from + starts[0]);
+    if (piece == 16)
+        return vqtbl1q_u8(first, index);
+    vu8 second = vu8_load(from + starts[1]);
+    index += window_positions(piece);
+    if (piece == 8)
+        return vqtbl2q_u8((uint8x16x2_t){{first, second}}, index);
+    uint8x16x4_t table = {{first, second, vu8_load(from + starts[2]), vu8_load(from + starts[3])}};
+    return vqtbl4q_u8(table, index);
+}
+
+#else
+
+SIMD_INLINE uint8x8_t gather_half(const uint8_t *from, const int32_t *starts, uint8x8_t index,
+                                  int piece)
+{
+    vu8 first = vu8_load(from + starts[0]);
+    if (piece >= 8)
+        return vtbl2_u8((uint8x8x2_t){{vget_low_u8(first), vget_high_u8(first)}}, index);
+    vu8 second = vu8_load(from + starts[1]);
+    uint8x8x4_t table = {
+        {vget_low_u8(first), vget_high_u8(first), vget_low_u8(second), vget_high_u8(second)}};
+    return vtbl4_u8(table, vadd_u8(index, vget_low_u8(window_positions(piece))));
+}
+
+SIMD_INLINE vu8 vu8_gather(const uint8_t *from, const int32_t *starts, vu8 index, int piece)
+{
+    return vcombine_u8(gather_half(from, starts, vget_low_u8(index), piece),
+                       gather_half(from, starts + 8 / piece, vget_high_u8(index), piece));
+}
+
+#endif
+
+SIMD_INLINE vi16 vi16_load_u8_q7(const void *from)
+{
+    return (vi16)vshll_n_u8(vld1_u8(from), 7);
+}
+
+SIMD_INLINE vi16 vi16_add_pairs(vi16 sums, vu8 pairs)
+{
+    return (vi16)vpadalq_u8((vu16)sums, pairs);
+}
+
+SIMD_INLINE vi16 vi16_multiply_high(vi16 a, vi16 b)
+{
+    return vqdmulhq_s16(a, b >> 1);
+}
+
+SIMD_INLINE vi16 vi16_multiply_q15(vi16 a, vi16 b)
+{
+    return vqrdmulhq_s16(a, b);
+}
+
+SIMD_INLINE vu8 vu8_pack_q7(vi16 a, vi16 b)
+{
+    return vcombine_u8(vqrshrun_n_s16(a, 7), vqrshrun_n_s16(b, 7));
+}
+
+/* A saturating shift leaves each byte at the top of its lane, and one insert joins the two. */
+SIMD_INLINE vu8 vu8_weave_q5(vi16 even, vi16 odd)
+{
+    return (vu8)vsriq_n_u16(vqshluq_n_s16(odd, 3), vqshluq_n_s16(even, 3), 8);
+}
