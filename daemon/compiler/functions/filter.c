@@ -1,0 +1,84 @@
+/* filter2d. */
+#include "daemon/compiler/functions/filter.h"
+
+#include "daemon/compiler/builders.h"
+#include "daemon/compiler/estimate.h"
+#include "daemon/compiler/functions/layout.h"
+
+#include <math.h>
+
+enum {
+    ARGUMENT_X,
+    ARGUMENT_WEIGHTS,
+    ARGUMENT_LAYOUT,
+};
+
+enum {
+    MOST_WEIGHTS = 32768,
+};
+
+double filter_band_bytes(const struct node *node, const struct window_sizes *sizes)
+{
+    const struct window_extent *extents = ((const struct window *)node->parameters)->extents;
+    double rows = fmin(sizes->spans[0], FILTER_BAND_ROWS + extents[0].size - 1);
+    double width = fmin(sizes->spans[1] * sizes->channels,
+                        FILTER_BAND_WIDTH + extents[1].size * sizes->channels);
+    return rows * width * sizeof(float) + WINDOW_SLACK_BYTES;
+}
+
+static void estimate_filter(struct estimate *estimate, const struct node *node,
+                            const struct box *box)
+{
+    struct window_sizes sizes = window_estimate(estimate, node, box, filter_band_bytes);
+    struct box weights = box_whole(&node->inputs[1]->shape);
+    double taps = (double)box_elements(&weights);
+    estimate_workspace(estimate, taps * sizeof(float));
+    estimate_into(estimate, node->inputs[1], &weights, 1);
+
+    double row = sizes.outputs[1] * sizes.channels;
+    double planes = (double)box_elements(box) / (sizes.outputs[0] * row);
+    double products = sizes.outputs[0] * (row / 4 + 1) * (2 * taps + 2);
+    double staging = sizes.spans[0] * (sizes.spans[1] * sizes.channels + 10 * ESTIMATE_SCALAR);
+    estimate_work(estimate, planes * (products + staging) + 200 * ESTIMATE_SCALAR);
+}
+
+static const struct operator_type filter_type = {
+    .kind = NODE_FILTER,
+    .name = "filter2d",
+    .estimate = estimate_filter,
+};
+
+static struct node *read_weights(struct call *call)
+{
+    struct node *weights = argument_tensor(call, ARGUMENT_WEIGHTS);
+    const struct td_shape *shape = &weights->shape;
+    if (shape->rank != 2 || shape->size[0] % 2 == 0 || shape->size[1] % 2 == 0) {
+        argument_fail(call, ARGUMENT_WEIGHTS, TD_BAD_SHAPE,
+                      "must have two axes of odd sizes, not the shape %s",
+                      td_shape_format(shape).text);
+    }
+    if (td_shape_elements(shape) > MOST_WEIGHTS) {
+        argument_fail(call, ARGUMENT_WEIGHTS, TD_LIMIT,
+                      "has the shape %s, and the limit is %d elements", td_shape_format(shape).text,
+                      MOST_WEIGHTS);
+    }
+    return build_cast(call->compiler, weights, TD_F32);
+}
+
+struct value function_filter2d(struct call *call)
+{
+    struct node *inputs[2];
+    inputs[0] = argument_tensor(call, ARGUMENT_X);
+    inputs[1] = read_weights(call);
+    struct window window = {
+        .height_axis = argument_height_axis(call, ARGUMENT_LAYOUT, &inputs[0]->shape, true),
+    };
+    for (int i = 0; i < 2; i++) {
+        int32_t size = (int32_t)inputs[1]->shape.size[i];
+        window.extents[i] = (struct window_extent){size, 1, size / 2, size / 2};
+    }
+    struct node prototype = window_prototype(&filter_type, inputs, &window);
+    prototype.dtype = TD_F32;
+    prototype.input_count = 2;
+    return value_of_tensor(build_node(call->compiler, &prototype));
+}

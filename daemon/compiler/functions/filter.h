@@ -1,0 +1,14 @@
+/* What the estimate of a filter and its evaluator agree on. */
+#pragma once
+
+#include "daemon/compiler/functions/window.h"
+
+enum {
+    /* The input is converted, and given its border, for this many rows of results at a time. */
+    FILTER_BAND_ROWS = 16,
+    /* And for this many elements of each row, or one pixel if that is more. */
+    FILTER_BAND_WIDTH = 384,
+};
+
+/* The most bytes that a band takes, with its slack. */
+double filter_band_bytes(const struct node *node, const struct window_sizes *sizes);

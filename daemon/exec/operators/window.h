@@ -1,0 +1,46 @@
+/* Turns a box of a pool or a filter into blocks that the kernels can take. */
+#pragma once
+
+#include "daemon/compiler/functions/window.h"
+#include "daemon/exec/evaluate.h"
+
+struct window_job {
+    struct evaluation *evaluation;
+    const struct node *node;
+    const struct box *box;
+    /* Its workspace is released after each call. */
+    void (*compute)(const struct window_job *job, const struct window_block *block);
+    /* For `compute`. */
+    const void *context;
+    /* Whether `compute` fills its vectors on narrow planes without help. */
+    bool takes_narrow_planes;
+};
+
+/* Fetches the input, and computes every block of the result. */
+void window_run(const struct window_job *job, const struct view *result);
+
+struct window_sizes window_block_sizes(const struct window_block *block);
+
+/* How many inputs, with padding, lie under all the windows of an axis. */
+static inline ptrdiff_t window_axis_span(const struct window_axis *axis)
+{
+    return (axis->outputs - 1) * axis->stride + axis->size;
+}
+
+/* The axis of only `count` of the outputs, from `first`. It keeps all the inputs. */
+static inline struct window_axis window_axis_part(struct window_axis axis, ptrdiff_t first,
+                                                  ptrdiff_t count)
+{
+    axis.before -= first * axis.stride;
+    axis.outputs = lesser(count, axis.outputs - first);
+    return axis;
+}
+
+/* One plane of a block. */
+static inline struct window_block window_plane(struct window_block block, ptrdiff_t plane)
+{
+    block.to.data += plane * block.to_plane_pitch;
+    block.from.data += plane * block.from_plane_pitch;
+    block.planes = 1;
+    return block;
+}

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "kernels/simd/simd.h"
+
+SIMD_INLINE vu8 vu8_following(vu8 v, vu8 next)
+{
+    return pick_bytes(v, next, byte_numbers() + 1);
+}
+
+SIMD_INLINE vu8 vu8_preceding(vu8 previous, vu8 v)
+{
+    return pick_bytes(previous, v, byte_numbers() + (VECTOR_BYTES - 1));
+}
+
+SIMD_INLINE vu8 vu8_load_first(const void *from)
+{
+    return (vu8)_mm512_zextsi128_si512(_mm_loadu_si32(from));
+}
+
+SIMD_INLINE void vu8_store_half(void *to, vu8 v)
+{
+    _mm256_storeu_si256(to, _mm512_castsi512_si256((__m512i)v));
+}

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "kernels/simd/simd.h"
+
+/* The byte after each of v, the last being the first of `next`. SSE2 only shifts in zeros. */
+SIMD_INLINE vu8 vu8_following(vu8 v, vu8 next)
+{
+    vu8 zero = {0};
+    return SHUFFLE(v, zero, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16) |
+           SHUFFLE(zero, next, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16);
+}
+
+/* The byte before each of v, the first being the last of `previous`. */
+SIMD_INLINE vu8 vu8_preceding(vu8 previous, vu8 v)
+{
+    vu8 zero = {0};
+    return SHUFFLE(previous, zero, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30) |
+           SHUFFLE(zero, v, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30);
+}
+
+/* A vector whose first byte is the one at `from`. May read a whole vector, if that is cheaper. */
+SIMD_INLINE vu8 vu8_load_first(const void *from)
+{
+    return vu8_load(from);
+}
+
+/* Stores the first half. */
+SIMD_INLINE void vu8_store_half(void *to, vu8 v)
+{
+    memcpy(to, &v, VECTOR_BYTES / 2);
+}

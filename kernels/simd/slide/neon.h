@@ -1,0 +1,23 @@
+#pragma once
+
+#include "kernels/simd/simd.h"
+
+SIMD_INLINE vu8 vu8_following(vu8 v, vu8 next)
+{
+    return vextq_u8(v, next, 1);
+}
+
+SIMD_INLINE vu8 vu8_preceding(vu8 previous, vu8 v)
+{
+    return vextq_u8(previous, v, 15);
+}
+
+SIMD_INLINE vu8 vu8_load_first(const void *from)
+{
+    return vcombine_u8(vld1_u8(from), vdup_n_u8(0));
+}
+
+SIMD_INLINE void vu8_store_half(void *to, vu8 v)
+{
+    vst1_u8(to, vget_low_u8(v));
+}

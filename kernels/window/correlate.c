@@ -1,0 +1,166 @@
+/*
+ * Weighted sums over a band of scratch that has its border in place. Channels stay interleaved:
+ * the next tap is simply a pixel away. Products are added in the row-major order of the weights.
+ *
+ * The 3x3 loops walk down strips one vector wide. Each row is loaded once, and goes into the three
+ * outputs that it belongs to.
+ */
+#include "kernels/window/parts.h"
+
+enum {
+    /* Independent vectors that share each weight. */
+    GROUP = 4,
+};
+
+SIMD_INLINE void correlate_vectors(const struct correlation *correlation, ptrdiff_t y, ptrdiff_t at,
+                                   int count)
+{
+    const struct window_band *band = &correlation->band;
+    /* Adding to -0 changes nothing, so this agrees with the 3x3 loop to the bit. */
+    vf32 sums[GROUP];
+    UNROLLED
+    for (int i = 0; i < count; i++)
+        sums[i] = vf32_splat(-0.0f);
+    const float *weight = correlation->weights;
+    for (ptrdiff_t row = 0; row < correlation->height; row++) {
+        const float *from = (const float *)rows_skip(band->from, y + row).data + at;
+        for (ptrdiff_t column = 0; column < correlation->width; column++) {
+            vf32 weights = vf32_splat(*weight++);
+            vf32 products[GROUP];
+            UNROLLED
+            for (int i = 0; i < count; i++)
+                products[i] = vf32_multiply(vf32_load(from + i * LANES_32), weights);
+            UNROLLED
+            for (int i = 0; i < count; i++)
+                sums[i] = vf32_add(sums[i], products[i]);
+            from += correlation->channels;
+        }
+    }
+    char *to = rows_skip(band->to, y).data + at * 4;
+    UNROLLED
+    for (int i = 0; i < count; i++)
+        store_at_most(to + i * VECTOR_BYTES, (vu8)sums[i],
+                      count == 1 ? band->width * 4 : VECTOR_BYTES);
+}
+
+SIMD_INLINE void correlate_rows(const struct correlation *correlation, int count)
+{
+    const struct window_band *band = &correlation->band;
+    ptrdiff_t piece = count * LANES_32;
+    for (ptrdiff_t y = 0; y < band->row_count; y++) {
+        for (ptrdiff_t next = 0; next < band->width; next += piece)
+            correlate_vectors(correlation, y, piece_start(next, piece, band->width), count);
+    }
+}
+
+/* sums[i] has the first i + 1 rows of an output. Adding a row completes sums[2]. */
+SIMD_INLINE void add_row(vf32 sums[3], const char *from, ptrdiff_t channels, const vf32 weights[9])
+{
+    sums[2] = sums[1];
+    sums[1] = sums[0];
+    UNROLLED
+    for (int column = 0; column < 3; column++) {
+        vf32 v = vf32_load(from + column * channels * 4);
+        UNROLLED
+        for (int row = 0; row < 3; row++) {
+            vf32 product = vf32_multiply(v, weights[3 * row + column]);
+            sums[row] = row == 0 && column == 0 ? product : vf32_add(sums[row], product);
+        }
+    }
+}
+
+static void correlate3x3(struct window_band band, ptrdiff_t channels, const float *scalars)
+{
+    vf32 weights[9];
+    UNROLLED
+    for (int i = 0; i < 9; i++)
+        weights[i] = vf32_splat(scalars[i]);
+    for (ptrdiff_t next = 0; next < band.width; next += LANES_32) {
+        ptrdiff_t at = piece_start(next, LANES_32, band.width) * 4;
+        vf32 sums[3] = {0};
+        add_row(sums, band.from.data + at, channels, weights);
+        add_row(sums, rows_skip(band.from, 1).data + at, channels, weights);
+        for (ptrdiff_t y = 0; y < band.row_count; y++) {
+            add_row(sums, rows_skip(band.from, y + 2).data + at, channels, weights);
+            vf32_store(rows_skip(band.to, y).data + at, sums[2]);
+        }
+    }
+}
+
+void ISA_SYMBOL(window_correlate)(const struct correlation *correlation)
+{
+    bool is_3x3 = correlation->height == 3 && correlation->width == 3;
+    if (is_3x3 && correlation->band.width >= LANES_32)
+        correlate3x3(correlation->band, correlation->channels, correlation->weights);
+    else if (correlation->band.width >= GROUP * LANES_32)
+        correlate_rows(correlation, GROUP);
+    else
+        correlate_rows(correlation, 1);
+}
+
+enum whole_kind {
+    WHOLE_ANY,
+    /* Every multiple is 1. */
+    WHOLE_BOX,
+    /* Rows are shorter than a vector. */
+    WHOLE_NARROW,
+};
+
+/* As add_row(), in exact integers. A box needs no products. */
+SIMD_INLINE void add_whole_row(vi16 sums[3], const char *from, ptrdiff_t channels,
+                               const vi16 weights[9], bool is_box)
+{
+    vi16 left = vi16_load_u8(from);
+    vi16 centre = vi16_load_u8(from + channels);
+    vi16 right = vi16_load_u8(from + 2 * channels);
+    UNROLLED
+    for (int row = 2; row >= 0; row--) {
+        const vi16 *three = weights + 3 * row;
+        vi16 earlier = row > 0 ? sums[row - 1] : vi16_splat(0);
+        sums[row] = is_box ? earlier + (left + centre + right)
+                           : earlier + left * three[0] + centre * three[1] + right * three[2];
+    }
+}
+
+SIMD_INLINE void correlate_whole(struct window_band band, ptrdiff_t channels,
+                                 const struct whole_weights *whole, enum whole_kind kind)
+{
+    bool is_box = kind == WHOLE_BOX;
+    vi16 weights[9];
+    UNROLLED
+    for (int i = 0; i < 9; i++)
+        weights[i] = vi16_splat(whole->multiples[i]);
+    /* A sum is widened into the upper half of its lane, which keeps the sign with no shift. */
+    vf32 unit = vf32_splat(whole->unit * 0x1p-16f);
+    for (ptrdiff_t next = 0; next < band.width; next += LANES_16) {
+        ptrdiff_t at = piece_start(next, LANES_16, band.width);
+        vi16 sums[3] = {0};
+        add_whole_row(sums, band.from.data + at, channels, weights, is_box);
+        add_whole_row(sums, rows_skip(band.from, 1).data + at, channels, weights, is_box);
+        for (ptrdiff_t y = 0; y < band.row_count; y++) {
+            add_whole_row(sums, rows_skip(band.from, y + 2).data + at, channels, weights, is_box);
+            vu8 halves[2];
+            vu8_zip(vu8_splat(0), (vu8)sums[2], 2, halves);
+            vu8 front = (vu8)vf32_multiply(vf32_from_i32((vi32)halves[0]), unit);
+            vu8 back = (vu8)vf32_multiply(vf32_from_i32((vi32)halves[1]), unit);
+            char *to = rows_skip(band.to, y).data + at * 4;
+            ptrdiff_t bytes = kind == WHOLE_NARROW ? band.width * 4 : 2 * VECTOR_BYTES;
+            store_at_most(to, front, bytes);
+            store_at_most(to + VECTOR_BYTES, back, bytes - VECTOR_BYTES);
+        }
+    }
+}
+
+void ISA_SYMBOL(window_correlate_whole)(const struct window_band *band, ptrdiff_t channels,
+                                        const struct whole_weights *weights)
+{
+    bool is_box = true;
+    for (int i = 0; i < 9; i++)
+        is_box &= weights->multiples[i] == 1;
+    if (band->width < LANES_16)
+        correlate_whole(*band, channels, weights, WHOLE_NARROW);
+    else if (is_box)
+        correlate_whole(*band, channels, weights, WHOLE_BOX);
+    else
+        correlate_whole(*band, channels, weights, WHOLE_ANY);
+}

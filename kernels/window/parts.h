@@ -1,0 +1,51 @@
+/* What the sources of this family share. */
+#pragma once
+
+#include "kernels/simd/simd.h"
+#include "kernels/window/window.h"
+
+struct range {
+    ptrdiff_t first;
+    ptrdiff_t end;
+};
+
+/* The vector at `data + at`, with zero for each byte whose offset is not `readable`. */
+vu8 ISA_SYMBOL(window_load_inside)(const char *data, ptrdiff_t at, struct range readable);
+
+void ISA_SYMBOL(window_pick)(const struct window_band *band, ptrdiff_t step, ptrdiff_t pixel_bytes);
+void ISA_SYMBOL(window_max3x3)(const struct window_block *block, bool is_signed);
+/* False, with nothing done, unless the block is narrow whole planes that keep their size. */
+bool ISA_SYMBOL(window_max3x3_flat)(const struct window_block *block, bool is_signed);
+void ISA_SYMBOL(window_correlate)(const struct correlation *correlation);
+void ISA_SYMBOL(window_correlate_whole)(const struct window_band *band, ptrdiff_t channels,
+                                        const struct whole_weights *weights);
+
+/* Moves the last piece of a row back to overlap the one before, if the row is long enough. */
+SIMD_INLINE ptrdiff_t piece_start(ptrdiff_t at, ptrdiff_t piece, ptrdiff_t width)
+{
+    return width < piece ? 0 : lesser(at, width - piece);
+}
+
+SIMD_INLINE void store_at_most(char *to, vu8 v, ptrdiff_t bytes)
+{
+    if (bytes >= VECTOR_BYTES)
+        vu8_store(to, v);
+    else if (bytes > 0)
+        vu8_store_partial(to, v, (size_t)bytes);
+}
+
+SIMD_INLINE vu8 bytes_max(vu8 a, vu8 b, bool is_signed)
+{
+    return is_signed ? (vu8)vi8_max((vi8)a, (vi8)b) : vu8_max(a, b);
+}
+
+/* A ceiling of the highest value keeps a lane, and one of the lowest stops it from winning. */
+SIMD_INLINE vu8 bytes_cap(vu8 v, vu8 ceiling, bool is_signed)
+{
+    return is_signed ? (vu8)vi8_min((vi8)v, (vi8)ceiling) : v & ceiling;
+}
+
+SIMD_INLINE uint8_t lowest_byte(bool is_signed)
+{
+    return is_signed ? 0x80 : 0;
+}

@@ -1,0 +1,110 @@
+/*
+ * The arithmetic of sliding windows. Pools of any geometry are put together from folds and picks;
+ * 3x3 windows on bytes, which are most of the work in practice, have loops of their own.
+ */
+#pragma once
+
+#include "kernels/view.h"
+
+enum {
+    /* How far past the end of a scratch array a kernel may read. */
+    WINDOW_SLACK_BYTES = 512,
+};
+
+static inline ptrdiff_t lesser(ptrdiff_t a, ptrdiff_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline ptrdiff_t clamped(ptrdiff_t x, ptrdiff_t lowest, ptrdiff_t highest)
+{
+    return x < lowest ? lowest : lesser(x, highest);
+}
+
+/* Rows of elements with no gaps. The pitch counts bytes. */
+struct rows {
+    char *data;
+    ptrdiff_t pitch;
+};
+
+static inline struct rows rows_skip(struct rows rows, ptrdiff_t count)
+{
+    return (struct rows){rows.data + count * rows.pitch, rows.pitch};
+}
+
+/* `row_count` rows of `width` results. */
+struct window_band {
+    struct rows to;
+    struct rows from;
+    ptrdiff_t row_count;
+    ptrdiff_t width;
+};
+
+/*
+ * Each result combines, in order, `taps` elements that lie `tap_pitch` bytes apart. With no taps it
+ * is the value that changes no other. Results may replace sources at or before their own.
+ */
+struct fold {
+    struct window_band band;
+    ptrdiff_t tap_pitch;
+    int taps;
+    /* Start from what the results hold. */
+    bool accumulate;
+};
+
+typedef void fold_kernel(const struct fold *fold);
+
+/* One axis of a block. Output i's window starts at input `i * stride - before`. */
+struct window_axis {
+    ptrdiff_t size;
+    ptrdiff_t stride;
+    ptrdiff_t before;
+    ptrdiff_t inputs;
+    ptrdiff_t outputs;
+};
+
+/* Planes of [H, W, channels] in which each row is packed. Pitches count bytes. */
+struct window_block {
+    struct rows to;
+    struct rows from;
+    ptrdiff_t to_plane_pitch;
+    ptrdiff_t from_plane_pitch;
+    ptrdiff_t planes;
+    ptrdiff_t channels;
+    struct window_axis y;
+    struct window_axis x;
+};
+
+/* Correlates a band of scratch that already has its border. */
+struct correlation {
+    struct window_band band;
+    ptrdiff_t channels;
+    ptrdiff_t height;
+    ptrdiff_t width;
+    const float *weights;
+};
+
+/* 3x3 weights that are whole multiples of one unit, so few that sums of u8 fit in i16. */
+struct whole_weights {
+    int16_t multiples[9];
+    float unit;
+};
+
+struct window_kernels {
+    int vector_bytes;
+    /* By the source's dtype. Maxima keep it, and sums are f32. */
+    fold_kernel *fold_max[TD_DTYPE_COUNT];
+    fold_kernel *fold_sum[TD_DTYPE_COUNT];
+    /* Copies every `step`th pixel out of scratch. The band's width counts pixels. */
+    void (*pick)(const struct window_band *band, ptrdiff_t step, ptrdiff_t pixel_bytes);
+    /* Divides f32 in place, each by `factor` times its element of the scratch row `divisors`. */
+    void (*divide)(struct rows sums, ptrdiff_t row_count, ptrdiff_t width, const float *divisors,
+                   float factor);
+    /* For i8 or u8: both strides are 1, or both are 2 and there is one channel. */
+    void (*max3x3)(const struct window_block *block, bool is_signed);
+    /* From f32. */
+    void (*correlate)(const struct correlation *correlation);
+    /* From u8. */
+    void (*correlate_whole)(const struct window_band *band, ptrdiff_t channels,
+                            const struct whole_weights *weights);
+};
