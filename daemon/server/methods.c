@@ -216,7 +216,7 @@ static bool unpack_params(struct call *call, const struct method *method, struct
 
     size_t offset = message->envelope.params_offset;
     msgpack_object params;
-    if (msgpack_unpack(message->bytes, message->length, &offset, &server->unpacked, &params) !=
+    if (msgpack_unpack(message->bytes, message->length, &offset, server->unpacked, &params) !=
         MSGPACK_UNPACK_SUCCESS)
         return td_fail(error, TD_LIMIT, "out of memory for the message");
     if (params.type != MSGPACK_OBJECT_ARRAY || params.via.array.size < method->fewest_params ||
@@ -264,5 +264,5 @@ void methods_dispatch(struct connection *connection, struct message *message)
         else
             connection_send(connection, reply_new_error(&message->envelope, &error));
     }
-    msgpack_zone_clear(&connection->server->unpacked);
+    msgpack_zone_clear(connection->server->unpacked);
 }

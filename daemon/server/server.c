@@ -88,14 +88,15 @@ static bool set_up(struct server *server, struct td_error *error)
         return false;
     server->pool = pool_new(server->options.threads, ENGINE_WORKSPACE_BYTES,
                             (struct pool_callback){wake_loop, server});
-    if (!server->pool || !msgpack_zone_init(&server->unpacked, UNPACKED_BYTES))
+    server->unpacked = msgpack_zone_new(UNPACKED_BYTES);
+    if (!server->pool || !server->unpacked)
         return td_fail(error, TD_LIMIT, "out of memory");
     return start_loop(server, error);
 }
 
 static void free_parts(struct server *server)
 {
-    msgpack_zone_destroy(&server->unpacked);
+    msgpack_zone_free(server->unpacked);
     if (server->pool)
         pool_free(server->pool);
     if (server->engine)

@@ -39,7 +39,7 @@ struct server {
     struct scratch_store scratch;
     struct reaper reaper;
     /* Holds the message that is being decoded. */
-    msgpack_zone unpacked;
+    msgpack_zone *unpacked;
     struct tally tally;
     int64_t started_at;
     bool is_stopping;
