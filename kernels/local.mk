@@ -65,7 +65,7 @@ include kernels/image/local.mk
 include kernels/reduce/local.mk
 
 # Weak references do not pull members out of archives.
-WEAK_USERS = tensord tests/test-kernels
+WEAK_USERS = tensord tests/test-kernels tests/test-compiler
 WEAK_ISAS = $(patsubst libkernels_%.la,%,$(filter libkernels_%.la,$(noinst_LTLIBRARIES)))
 WEAK_TABLES = $(shell grep -rhoE '(window|image|reduce)_kernels. = ' $(srcdir)/kernels --include='*.c' | cut -d_ -f1)
 WEAK_SYMBOLS = $(foreach isa,$(WEAK_ISAS),$(WEAK_TABLES:%=%_kernels_$(isa))) \
