@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 enum {
-    CHEAP_WORK = 20,
+    CHEAP_WORK = 18,
     MOST_REPEATS = 4,
     /* Of a small value that larger ones broadcast, which costs little however it is made. */
     MOST_BROADCAST_REPEATS = 32,
@@ -150,7 +150,10 @@ static void pass_demand_on(const struct member *member, struct demand demand, st
         usage->evaluations += demand.evaluations;
         int depth = demand.depth + (input->type->kind != NODE_VIEW);
         usage->depth = depth > usage->depth ? depth : usage->depth;
-        usage->has_unbroadcast_use |= !is_elementwise(node) || fuses_with(node, input);
+        if (is_elementwise(node) && !td_shape_equal(&node->shape, &input->shape))
+            continue;
+        bool is_transparent = is_elementwise(node) || node->type->kind == NODE_VIEW;
+        usage->has_unbroadcast_use |= demand.has_unbroadcast_use || !is_transparent;
     }
 }
 
@@ -159,7 +162,7 @@ static void decide_group(struct member *group, int count, struct usage *usages)
     struct demand demand = measure_demand(group, count, usages);
     bool stored = must_store(group->node, demand);
     if (stored)
-        demand = (struct demand){.evaluations = 1};
+        demand = (struct demand){.evaluations = 1, .has_unbroadcast_use = true};
     for (struct member *member = group; member < group + count; member++) {
         member->shares_pass = stored;
         member->node->stored |= stored && usages[member->node->index].evaluations > 0;

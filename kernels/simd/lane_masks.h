@@ -15,17 +15,25 @@ SIMD_INLINE mask32 vi32_equal(vi32 a, vi32 b)
     return a == b;
 }
 
-/* Copies fewer than 32 bytes with two overlapping moves, and no call. */
+SIMD_INLINE void copy_both_ends(uint8_t *to, const uint8_t *from, size_t bytes, size_t piece)
+{
+    memcpy(to, from, piece);
+    memcpy(to + bytes - piece, from + bytes - piece, piece);
+}
+
+/* Copies at most one vector with two overlapping moves, and no call. */
 SIMD_INLINE void copy_few_bytes(uint8_t *to, const uint8_t *from, size_t bytes)
 {
-    UNROLLED
-    for (size_t piece = VECTOR_BYTES / 2; piece > 0; piece /= 2) {
-        if (bytes >= piece) {
-            memcpy(to, from, piece);
-            memcpy(to + bytes - piece, from + bytes - piece, piece);
-            return;
-        }
-    }
+    if (bytes >= VECTOR_BYTES / 2)
+        copy_both_ends(to, from, bytes, VECTOR_BYTES / 2);
+    else if (bytes >= 8)
+        copy_both_ends(to, from, bytes, 8);
+    else if (bytes >= 4)
+        copy_both_ends(to, from, bytes, 4);
+    else if (bytes >= 2)
+        copy_both_ends(to, from, bytes, 2);
+    else if (bytes == 1)
+        *to = *from;
 }
 
 /* Touches only the first `bytes` bytes, at most VECTOR_BYTES. The other lanes are zero. */
