@@ -63,11 +63,3 @@ include kernels/maths/local.mk
 include kernels/window/local.mk
 include kernels/image/local.mk
 include kernels/reduce/local.mk
-
-# Weak references do not pull members out of archives.
-WEAK_USERS = tensord tests/test-kernels tests/test-compiler
-WEAK_ISAS = $(patsubst libkernels_%.la,%,$(filter libkernels_%.la,$(noinst_LTLIBRARIES)))
-WEAK_TABLES = $(shell grep -rhoE '(window|image|reduce)_kernels. = ' $(srcdir)/kernels --include='*.c' | cut -d_ -f1)
-WEAK_SYMBOLS = $(foreach isa,$(WEAK_ISAS),$(WEAK_TABLES:%=%_kernels_$(isa))) \
-	$(shell grep -rhoE '^(struct value function_|void evaluate_)[a-z0-9_]+' $(srcdir)/daemon | sed 's/.* //')
-$(WEAK_USERS): private LDFLAGS += $(WEAK_SYMBOLS:%=-Wl,-u,%)

@@ -3,9 +3,9 @@
 #include "kernels/kernels.h"
 #include "kernels/map/stage.h"
 
-extern const struct window_kernels ISA_SYMBOL(window_kernels) __attribute__((weak));
-extern const struct image_kernels ISA_SYMBOL(image_kernels) __attribute__((weak));
-extern const struct reduce_kernels ISA_SYMBOL(reduce_kernels) __attribute__((weak));
+extern const struct window_kernels ISA_SYMBOL(window_kernels);
+extern const struct image_kernels ISA_SYMBOL(image_kernels);
+extern const struct reduce_kernels ISA_SYMBOL(reduce_kernels);
 
 const struct kernels ISA_SYMBOL(kernels) = {
     .name = ISA_NAME,

@@ -2,20 +2,6 @@
 #include "daemon/compiler/builders.h"
 #include "daemon/compiler/catalogue.h"
 
-#pragma weak function_take
-#pragma weak function_sum
-#pragma weak function_mean
-#pragma weak function_amax
-#pragma weak function_amin
-#pragma weak function_argmax
-#pragma weak function_argmin
-#pragma weak function_softmax
-#pragma weak function_maxpool
-#pragma weak function_avgpool
-#pragma weak function_filter2d
-#pragma weak function_resize
-#pragma weak function_yuv_to_rgb
-
 static const struct function functions[] = {
     {"abs", "abs(x)", "The absolute value.", function_abs, 0},
     {"max", "max(a, b)", "The larger at each position; NaN wins.", function_extreme, OP_MAX},
@@ -96,7 +82,7 @@ struct function_summary catalogue_entry(int index)
 const struct function *function_find(struct td_text name)
 {
     for (int i = 0; i < catalogue_count(); i++) {
-        if (td_text_is(name, functions[i].name) && functions[i].build)
+        if (td_text_is(name, functions[i].name))
             return &functions[i];
     }
     return NULL;

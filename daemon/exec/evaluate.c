@@ -4,14 +4,6 @@
 
 #include <stdlib.h>
 
-#pragma weak evaluate_take
-#pragma weak evaluate_reduce
-#pragma weak evaluate_maxpool
-#pragma weak evaluate_avgpool
-#pragma weak evaluate_filter
-#pragma weak evaluate_resize
-#pragma weak evaluate_yuv
-
 static evaluator *const evaluators[NODE_KIND_COUNT] = {
     [NODE_ELEMENTWISE] = evaluate_elementwise,
     [NODE_VIEW] = evaluate_view,

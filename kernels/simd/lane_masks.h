@@ -24,6 +24,8 @@ SIMD_INLINE void copy_both_ends(uint8_t *to, const uint8_t *from, size_t bytes, 
 /* Copies at most one vector with two overlapping moves, and no call. */
 SIMD_INLINE void copy_few_bytes(uint8_t *to, const uint8_t *from, size_t bytes)
 {
+    if (bytes > VECTOR_BYTES)
+        __builtin_unreachable();
     if (bytes >= VECTOR_BYTES / 2)
         copy_both_ends(to, from, bytes, VECTOR_BYTES / 2);
     else if (bytes >= 8)
