@@ -11,9 +11,12 @@ lib_LTLIBRARIES =
 noinst_LTLIBRARIES =
 noinst_PROGRAMS =
 CLEANFILES =
-EXTRA_DIST = LICENSE
+EXTRA_DIST = LICENSE README.md docs quickstart
 EXTRA_PROGRAMS =
 TESTS =
+
+dist_man1_MANS =
+dist_man8_MANS = daemon/tensord.8
 
 include proto/local.mk
 include kernels/local.mk
@@ -30,4 +33,4 @@ include debian/local.mk
 
 # Everything that can be compiled, the tests and benchmarks too.
 .PHONY: programs
-programs: all $(check_PROGRAMS) $(EXTRA_PROGRAMS)
+programs: all $(check_LTLIBRARIES) $(check_PROGRAMS) $(EXTRA_PROGRAMS)

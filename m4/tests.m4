@@ -4,7 +4,7 @@ PKG_CHECK_MODULES([CRITERION], [criterion], [have_criterion=yes], [have_criterio
 AM_CONDITIONAL([HAVE_CRITERION], [test "$have_criterion" = yes])
 
 dnl A distribution's modules belong to its own interpreter, which may not come first on PATH.
-AC_SUBST([TEST_PYTHON_MODULES], ['pytest, numpy, msgpack, cv2, mpmath, pynvim'])
+AC_SUBST([TEST_PYTHON_MODULES], ['pytest, numpy, msgpack, cv2, mpmath, pynvim, PIL'])
 AC_ARG_VAR([TEST_PYTHON], [the Python interpreter that runs the tests])
 AC_CACHE_CHECK([for a Python with $TEST_PYTHON_MODULES], [ac_cv_path_TEST_PYTHON], [
     AC_PATH_PROGS_FEATURE_CHECK([TEST_PYTHON], [python3],

@@ -32,6 +32,7 @@ include tests/server/local.mk
 include tests/client/local.mk
 include tests/language/local.mk
 include tests/python/local.mk
+include tests/system/local.mk
 
 if HAVE_PYTEST
 TESTS += $(PYTEST_FILES)
