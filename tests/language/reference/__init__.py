@@ -1,0 +1,1 @@
+"""The language evaluated by NumPy, sharing no code with the daemon."""
