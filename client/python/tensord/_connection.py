@@ -1,0 +1,88 @@
+"""One msgpack-rpc connection, from connect to close. The client replaces it when it ends."""
+
+from __future__ import annotations
+
+import socket
+from typing import Any
+
+import msgpack
+
+from ._errors import Disconnected, Error
+from ._tensors import plain_number
+
+_ID_MASK = 0xFFFFFFFF
+_NO_SIGNAL = int(socket.MSG_NOSIGNAL)
+
+
+class Undelivered(Exception):
+    """The daemon had gone before it had the whole request, so sending it again is safe."""
+
+
+class Connection:
+    def __init__(self, path: str) -> None:
+        self._socket = socket.socket(socket.AF_UNIX)
+        # A default timeout that the app set for its network sockets must not cut a long run short.
+        self._socket.settimeout(None)
+        self._pack = msgpack.Packer(default=plain_number).pack
+        self._replies = msgpack.Unpacker(unicode_errors="replace")
+        self._last_id = 0
+        # False from the first byte of a request until its reply. If it is left so, by a lost
+        # daemon or a KeyboardInterrupt, the stream's state is unknown and it must not be used.
+        self.in_step = True
+        try:
+            self._socket.connect(path)
+        except OSError as cause:
+            self.close()
+            reason = cause.strerror or cause
+            raise Disconnected("disconnected", f"cannot connect to {path}: {reason}") from None
+
+    def close(self) -> None:
+        self._socket.close()
+
+    def call(self, method: str, params: object, fd: int | None = None) -> Any:
+        self._send(method, params, fd)
+        while True:
+            for _, reply_id, error, result in self._replies:
+                if reply_id == self._last_id:
+                    self.in_step = True
+                    if error is None:
+                        return result
+                    raise Error(*error)
+                if reply_id is None:
+                    raise Error(*error)  # The daemon's reason for closing the connection.
+            try:
+                received = self._socket.recv(65536)
+            except ConnectionError:
+                received = b""
+            if not received:
+                raise Disconnected("disconnected", "the daemon went away before it answered")
+            self._replies.feed(received)
+
+    def post(self, method: str, params: object) -> None:
+        """Sends a request without waiting. The next `call` skips its reply."""
+        self._send(method, params, None)
+        self.in_step = True
+
+    def _send(self, method: str, params: object, fd: int | None) -> None:
+        self._last_id = (self._last_id + 1) & _ID_MASK
+        message = self._pack((0, self._last_id, method, params))
+        self.in_step = False
+        try:
+            if fd is None:
+                self._socket.sendall(message, _NO_SIGNAL)
+            else:
+                rights = (socket.SOL_SOCKET, socket.SCM_RIGHTS, fd.to_bytes(4, "little"))
+                self._socket.sendmsg([message], [rights], _NO_SIGNAL)
+        except ConnectionError:
+            self._raise_parting_error()
+            raise Undelivered from None
+
+    def _raise_parting_error(self) -> None:
+        """The daemon says why before it hangs up on a client that is over a limit."""
+        try:
+            self._replies.feed(self._socket.recv(65536, socket.MSG_DONTWAIT))
+        except OSError:
+            return
+        for _, reply_id, error, _ in self._replies:
+            if reply_id in (None, self._last_id) and error and error[0] != "shutting_down":
+                raise Error(*error) from None
