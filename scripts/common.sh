@@ -39,6 +39,14 @@ make_build() {
     make -C "$source_dir/build/$1" --no-print-directory -j"$(nproc)" "${@:2}"
 }
 
+# run_pytest NAME [ARGUMENT...]: runs pytest on the interpreter that build/NAME found.
+run_pytest() {
+    local python
+    python=$(sed -n 's/^TEST_PYTHON = //p' "$source_dir/build/$1/Makefile")
+    [[ $python != no ]] || die "the test modules are missing: run 'scripts/install-packages test'"
+    PYTHONDONTWRITEBYTECODE=1 "$python" -m pytest "${@:2}"
+}
+
 # Debian 13 and Ubuntu 24.04 moved the C library out of libmsgpack-dev.
 msgpack_package() {
     if [[ -n $(apt-cache pkgnames libmsgpack-c-dev) ]]; then
