@@ -24,8 +24,8 @@ tensord *tensord_new(const char *path)
     td->socket = -1;
     td_jobs_init(&td->jobs);
     td->path = strdup(td_socket_path(path));
-    td->name = strdup(program_invocation_short_name);
-    if (!td->path || !td->name) {
+    snprintf(td->name.text, sizeof td->name.text, "%s", program_invocation_short_name);
+    if (!td->path) {
         tensord_close(td);
         return NULL;
     }
@@ -48,7 +48,6 @@ void tensord_close(tensord *td)
     msgpack_unpacker_destroy(&td->replies);
     free(td->passes);
     free(td->last_statement);
-    free(td->name);
     free(td->path);
     free(td);
 }
@@ -61,7 +60,7 @@ static tensord_status compose_hello(tensord *td, struct td_job *job, void *conte
     td_put_array(request, 1);
     td_put_map(request, 2);
     td_put_text(request, "name");
-    td_put_text(request, td->name);
+    td_put_text(request, td->name.text);
     td_put_text(request, "priority");
     td_put_text(request, priorities[td->priority - TENSORD_PRIORITY_LOW]);
     return TENSORD_OK;
@@ -114,15 +113,14 @@ tensord_status tensord_set_name(tensord *td, const char *name)
 {
     if (!td)
         return TENSORD_DISCONNECTED;
-    char *previous = td->name;
-    char *copy = strdup(name ? name : program_invocation_short_name);
-    if (!copy)
-        return td_out_of_memory(td);
-    td->name = copy;
+    if (!name || strlen(name) > TD_NAME_BYTES)
+        return td_refuse(td, TENSORD_BAD_REQUEST, "a name is a text of at most %d bytes",
+                         TD_NAME_BYTES);
+    struct td_name previous = td->name;
+    snprintf(td->name.text, sizeof td->name.text, "%s", name);
     tensord_status status = announce_settings(td);
     if (status != TENSORD_OK)
         td->name = previous;
-    free(status == TENSORD_OK ? previous : copy);
     return status;
 }
 

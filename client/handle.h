@@ -18,6 +18,11 @@
 
 enum {
     TD_MESSAGE_BYTES = 512,
+    TD_NAME_BYTES = 64,
+};
+
+struct td_name {
+    char text[TD_NAME_BYTES + 1];
 };
 
 struct td_failure {
@@ -29,7 +34,7 @@ struct td_failure {
 
 struct tensord {
     char *path;
-    char *name;
+    struct td_name name;
     tensord_priority priority;
     uint32_t timeout_ms;
 

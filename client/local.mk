@@ -19,3 +19,23 @@ libtensord_la_SOURCES = \
 
 # For programs in this tree that include <tensord.h> as an app does.
 APP_CPPFLAGS = $(AM_CPPFLAGS) -I$(top_srcdir)/client
+
+noinst_LTLIBRARIES += libexample.la
+libexample_la_CPPFLAGS = $(APP_CPPFLAGS)
+libexample_la_SOURCES = client/examples/example.c client/examples/example.h
+
+noinst_PROGRAMS += client/examples/gamma
+client_examples_gamma_CPPFLAGS = $(APP_CPPFLAGS)
+client_examples_gamma_LDADD = libexample.la libtensord.la -lm
+
+noinst_PROGRAMS += client/examples/maxpool
+client_examples_maxpool_CPPFLAGS = $(APP_CPPFLAGS)
+client_examples_maxpool_LDADD = libexample.la libtensord.la
+
+noinst_PROGRAMS += client/examples/normalise
+client_examples_normalise_CPPFLAGS = $(APP_CPPFLAGS)
+client_examples_normalise_LDADD = libexample.la libtensord.la
+
+noinst_PROGRAMS += client/examples/residual
+client_examples_residual_CPPFLAGS = $(APP_CPPFLAGS)
+client_examples_residual_LDADD = libexample.la libtensord.la

@@ -158,7 +158,7 @@ struct td_buffer *td_buffer_new(tensord *td, struct td_buffers *list, size_t siz
     return NULL;
 }
 
-/* Attaching goes through td_start() only as a part of runs, so here a restart is noticed first. */
+/* Reading first notices a restart, which attaching would only report. */
 static bool ensure_connected(tensord *td)
 {
     if (!td)

@@ -1,6 +1,7 @@
 /* The steps that every request goes through, and the raw call. */
 #include "client/handle.h"
 #include "client/transport.h"
+#include "proto/frame.h"
 
 struct td_message *td_begin_request(tensord *td, const struct td_job *job, const char *method)
 {
@@ -94,12 +95,9 @@ static tensord_status compose_raw(tensord *td, struct td_job *job, void *context
 /* Too few bytes would leave the daemon waiting, and too many would start another request. */
 static bool is_one_value(const void *bytes, size_t size)
 {
-    msgpack_unpacked value;
-    msgpack_unpacked_init(&value);
-    size_t used = 0;
-    bool complete = msgpack_unpack_next(&value, bytes, size, &used) == MSGPACK_UNPACK_SUCCESS;
-    msgpack_unpacked_destroy(&value);
-    return complete && used == size;
+    struct td_frame frame = {0};
+    return td_frame_scan(&frame, bytes, size, 0) == TD_FRAME_COMPLETE &&
+           td_frame_length(&frame) == size;
 }
 
 tensord_status tensord_call(tensord *td, const char *method, const void *params, size_t params_size,
@@ -110,8 +108,7 @@ tensord_status tensord_call(tensord *td, const char *method, const void *params,
     if (!method)
         return td_refuse(td, TENSORD_BAD_REQUEST, "the method is NULL");
     if (params && !is_one_value(params, params_size))
-        return td_refuse(td, TENSORD_BAD_REQUEST,
-                         "the params are not one MessagePack value, or are nested too deeply");
+        return td_refuse(td, TENSORD_BAD_REQUEST, "the params are not one MessagePack value");
     tensord_status status =
         td_call(td, compose_raw, &(struct raw_call){method, params, params_size});
     if (status != TENSORD_OK)

@@ -92,7 +92,7 @@ typedef enum tensord_priority {
     TENSORD_PRIORITY_HIGH
 } tensord_priority;
 
-/* The name in `tensorctl top` and the daemon's log. It is copied; the default is the program's. */
+/* The name in `tensorctl top` and the daemon's log: 64 bytes at most, by default the program's. */
 tensord_status tensord_set_name(tensord *td, const char *name);
 tensord_status tensord_set_priority(tensord *td, tensord_priority priority);
 
