@@ -7,6 +7,12 @@
  */
 #include "kernels/image/internal.h"
 
+/* Plans with no pieces. The first lists offsets: of every element, or of every run. */
+enum {
+    PIECE_LANES = 0,
+    PIECE_IN_ORDER = -1,
+};
+
 SIMD_INLINE bool piece_exists(int piece)
 {
     return piece >= GATHER_SMALLEST_PIECE && piece <= GATHER_WINDOW;
@@ -25,8 +31,10 @@ SIMD_INLINE bool piece_exists(int piece)
             function(__VA_ARGS__, 8);               \
         else if (piece_exists(4) && (piece) == 4)   \
             function(__VA_ARGS__, 4);               \
+        else if ((piece) == PIECE_IN_ORDER)         \
+            function(__VA_ARGS__, PIECE_IN_ORDER);  \
         else                                        \
-            function(__VA_ARGS__, 0);               \
+            function(__VA_ARGS__, PIECE_LANES);     \
     } while (0)
 
 /* Finds each piece's window. False if some piece does not fit in one. */
@@ -70,9 +78,19 @@ static void fill_index(const struct image_gather *gather, const int32_t *offsets
 size_t ISA_SYMBOL(image_plan_gather)(struct image_gather *gather, const int32_t *offsets,
                                      void *memory)
 {
+    int in_order = 0;
+    while (in_order < gather->count && offsets[in_order] == in_order * gather->size)
+        in_order++;
+    if (in_order == gather->count) {
+        gather->piece = PIECE_IN_ORDER;
+        return 0;
+    }
+
     size_t padded = image_padded((size_t)gather->count);
     size_t index_bytes = padded * (size_t)gather->size;
-    for (int piece = GATHER_WINDOW; piece_exists(piece) && piece > gather->size; piece /= 2) {
+    /* A piece costs about as much as moving a run by itself. */
+    int run_bytes = gather->run * gather->size;
+    for (int piece = GATHER_WINDOW; piece_exists(piece) && piece > run_bytes; piece /= 2) {
         int32_t *starts = (int32_t *)((uint8_t *)memory + index_bytes);
         size_t bytes = index_bytes + index_bytes / (size_t)piece * sizeof *starts;
         memset(memory, 0, bytes);
@@ -84,9 +102,11 @@ size_t ISA_SYMBOL(image_plan_gather)(struct image_gather *gather, const int32_t 
             return bytes;
         }
     }
-    gather->piece = 0;
-    gather->starts = memset(memory, 0, padded * sizeof *offsets);
-    memcpy(memory, offsets, (size_t)gather->count * sizeof *offsets);
+    gather->piece = PIECE_LANES;
+    int32_t *starts = memset(memory, 0, padded * sizeof *offsets);
+    for (int i = 0; i * gather->run < gather->count; i++)
+        starts[i] = offsets[i * gather->run];
+    gather->starts = starts;
     return padded * sizeof *offsets;
 }
 
@@ -94,6 +114,8 @@ size_t ISA_SYMBOL(image_plan_gather)(struct image_gather *gather, const int32_t 
 SIMD_INLINE vu8 gather_vector(const uint8_t *from, const struct image_gather *gather, size_t vector,
                               int size, int piece)
 {
+    if (piece == PIECE_IN_ORDER)
+        return vu8_load(from + vector * VECTOR_BYTES);
     const int32_t *starts = gather->starts + vector * (VECTOR_BYTES / (piece ? piece : size));
     if (piece)
         return vu8_gather(from, starts, vu8_load(gather->index + vector * VECTOR_BYTES), piece);
@@ -116,23 +138,50 @@ SIMD_INLINE vu8 gather_vector(const uint8_t *from, const struct image_gather *ga
     return size == IMAGE_FLOAT ? (vu8)floats : (vu8)doubles;
 }
 
-SIMD_INLINE void gather_lanes(uint8_t *to, const uint8_t *from, struct image_gather gather,
-                              size_t size)
+/* A run is one move of `move` bytes if `exact`, and else two that overlap. */
+SIMD_INLINE void move_runs(uint8_t *to, const uint8_t *from, struct image_gather gather,
+                           size_t move, bool exact)
 {
-#pragma GCC unroll 4
-    for (int i = 0; i < gather.count; i++)
-        memcpy(to + i * size, from + gather.starts[i], size);
+    size_t bytes = exact ? move : (size_t)gather.run * gather.size;
+    int runs = gather.count / gather.run;
+#pragma GCC unroll 2
+    for (int i = 0; i < runs; i++, to += bytes) {
+        const uint8_t *run = from + gather.starts[i];
+        memcpy(to, run, move);
+        if (!exact)
+            memcpy(to + bytes - move, run + bytes - move, move);
+    }
+}
+
+static void gather_runs(uint8_t *to, const uint8_t *from, const struct image_gather *gather)
+{
+    int bytes = gather->run * gather->size;
+    if (bytes == 1)
+        move_runs(to, from, *gather, 1, true);
+    else if (bytes == 2)
+        move_runs(to, from, *gather, 2, true);
+    else if (bytes == 3)
+        move_runs(to, from, *gather, 2, false);
+    else if (bytes == 4)
+        move_runs(to, from, *gather, 4, true);
+    else if (bytes <= 8)
+        move_runs(to, from, *gather, 4, false);
+    else if (bytes <= 16)
+        move_runs(to, from, *gather, 8, false);
+    else if (bytes <= 32)
+        move_runs(to, from, *gather, 16, false);
+    else
+        move_runs(to, from, *gather, 32, false);
 }
 
 SIMD_INLINE void gather_row(uint8_t *to, const uint8_t *from, struct image_gather gather, int piece)
 {
-    if (!piece) {
-        if (gather.size == 1)
-            gather_lanes(to, from, gather, 1);
-        else if (gather.size == 2)
-            gather_lanes(to, from, gather, 2);
-        else
-            gather_lanes(to, from, gather, 4);
+    if (piece == PIECE_IN_ORDER) {
+        memcpy(to, from, (size_t)gather.count * gather.size);
+        return;
+    }
+    if (piece == PIECE_LANES) {
+        gather_runs(to, from, &gather);
         return;
     }
 
@@ -165,7 +214,7 @@ struct blend {
     enum image_precision precision;
     int piece;
     size_t vector;
-    /* Every tap uses the same gather, a pixel further on. */
+    /* Every tap uses the same gather, further on. */
     const uint8_t *from;
     vu8 first[2];
     vu8 sums[2];
@@ -201,7 +250,7 @@ SIMD_INLINE void add_tap(struct blend *blend, const struct image_columns *column
 {
     enum image_precision precision = blend->precision;
     const void *weights = tap == TAP_LAST ? columns->last_weights : columns->penultimate_weights;
-    blend->from += columns->pixel_bytes;
+    blend->from += columns->tap_bytes;
     UNROLLED
     for (int i = 0; i < 2; i++) {
         size_t vector = blend->vector + i;
@@ -224,7 +273,7 @@ SIMD_INLINE void blend_row(uint8_t *to, const uint8_t *from, struct image_column
                            enum image_precision precision, int piece)
 {
     /* No plan has such pieces: a lane at a time does as well. */
-    if (piece && piece <= (int)precision)
+    if (piece > 0 && piece <= (int)precision)
         return;
     vu8 body_weight = precision == IMAGE_FIXED
                           ? (vu8)vi16_splat(image_fixed_weight(columns.body_weight))

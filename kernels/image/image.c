@@ -6,6 +6,7 @@ const struct image_kernels ISA_SYMBOL(image_kernels) = {
     .blend_rows = ISA_SYMBOL(image_blend_rows),
     .blend_row_pairs = ISA_SYMBOL(image_blend_row_pairs),
     .blend_columns = ISA_SYMBOL(image_blend_columns),
+    .blend_pixels = ISA_SYMBOL(image_blend_pixels),
     .round_row = ISA_SYMBOL(image_round_row),
     .yuv_to_rgb = ISA_SYMBOL(image_yuv_to_rgb),
 };

@@ -20,6 +20,7 @@ enum {
     /* With more on an axis, rounding could add up to half a level in that precision. */
     IMAGE_FIXED_TAPS = 24,
     IMAGE_FLOAT_TAPS = 64,
+    IMAGE_FLOAT_TAPS_OF_BYTES = 4096,
 };
 
 /* What blending computes in. The value is its size. */
@@ -34,10 +35,12 @@ enum image_precision {
 struct image_gather {
     int size;
     int count;
+    /* They come in runs of this many neighbours, of 64 bytes at most. A blend's runs are 1. */
+    int run;
     /* How much of the row may be read. */
     int source_bytes;
 
-    /* Filled in by plan_gather(): vu8_gather()'s arguments, or with a piece of 0 each offset. */
+    /* plan_gather() fills in the rest. */
     int piece;
     const int32_t *starts;
     const uint8_t *index;
@@ -48,7 +51,7 @@ struct image_columns {
     struct image_gather gather;
     int taps;
     /* From one tap to the next. */
-    int pixel_bytes;
+    int tap_bytes;
     /* An element has `taps` taps or one fewer, so only these three weights vary along a row. */
     const void *first_weights;
     const void *penultimate_weights;
@@ -103,6 +106,9 @@ struct image_kernels {
                             const struct image_taps *taps, ptrdiff_t count);
     /* From a padded row. Writes u8 for IMAGE_FIXED, and else keeps the precision. */
     void (*blend_columns)(void *to, const void *from, const struct image_columns *columns);
+    /* The same for pixels of many floats, with no table. The row starts at `taps[0].first`. */
+    void (*blend_pixels)(void *to, const void *from, const struct image_taps *taps, ptrdiff_t count,
+                         ptrdiff_t channels);
     /* Rounds a padded row of floats or doubles, which are within the dtype's range. */
     void (*round_row)(void *to, enum td_dtype dtype, const void *from,
                       enum image_precision precision, ptrdiff_t count);

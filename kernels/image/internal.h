@@ -14,14 +14,24 @@ void ISA_SYMBOL(image_blend_row_pairs)(void *to, const void *from, ptrdiff_t pit
                                        const struct image_taps *taps, ptrdiff_t count);
 void ISA_SYMBOL(image_blend_columns)(void *to, const void *from,
                                      const struct image_columns *columns);
+void ISA_SYMBOL(image_blend_pixels)(void *to, const void *from, const struct image_taps *taps,
+                                    ptrdiff_t count, ptrdiff_t channels);
 void ISA_SYMBOL(image_round_row)(void *to, enum td_dtype dtype, const void *from,
                                  enum image_precision precision, ptrdiff_t count);
 void ISA_SYMBOL(image_yuv_to_rgb)(uint8_t *to, const struct yuv_row *row,
                                   const struct yuv_matrix *matrix, int skip, ptrdiff_t count);
 
 typedef double vf64 __attribute__((vector_size(VECTOR_BYTES)));
-/* As many lanes as vf64. */
+
 typedef float half_vf32 __attribute__((vector_size(VECTOR_BYTES / 2)));
+typedef int32_t half_vi32 __attribute__((vector_size(VECTOR_BYTES / 2)));
+
+/* A vector, as two with as many lanes as vf64. */
+union halves {
+    vu8 whole;
+    half_vf32 f32[2];
+    half_vi32 i32[2];
+};
 
 /* Floats or doubles, so that one loop serves both. */
 SIMD_INLINE vu8 real_splat(double x, enum image_precision precision)

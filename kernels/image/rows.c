@@ -21,7 +21,7 @@ SIMD_INLINE const uint8_t *readable_row(struct source source, int row, vu8 *copy
     const uint8_t *from = source.from + row * source.pitch;
     if (source.limit <= 0)
         return from;
-    *copy = load_at_most(from, source.limit);
+    *copy = vu8_load_partial(from, (size_t)source.limit);
     return (const uint8_t *)copy;
 }
 
@@ -109,8 +109,9 @@ SIMD_INLINE void blend_fixed(int16_t *to, struct source source, const struct ima
         blend_fixed_block(to + at, source, &weights, method, width, BLOCK_VECTORS);
     }
     for (ptrdiff_t at = 0; count < block && at < count; at += LANES_16) {
+        at = count < LANES_16 ? 0 : block_start(at, LANES_16, count);
         source.from = from + at * width;
-        source.limit = (count - at) * width;
+        source.limit = count < LANES_16 ? count * width : 0;
         blend_fixed_block(to + at, source, &weights, method, width, 1);
     }
 }
@@ -161,7 +162,6 @@ SIMD_INLINE vi32 load_lanes(const uint8_t *from, enum td_dtype dtype)
 SIMD_INLINE void load_reals(vu8 *reals, int vectors, const uint8_t *from, enum td_dtype dtype,
                             enum image_precision precision)
 {
-    typedef double double_vf64 __attribute__((vector_size(2 * VECTOR_BYTES)));
     UNROLLED
     for (int i = 0; i < vectors; i += (int)precision / 4) {
         vi32 lanes = load_lanes(from, dtype);
@@ -169,9 +169,13 @@ SIMD_INLINE void load_reals(vu8 *reals, int vectors, const uint8_t *from, enum t
         if (precision == IMAGE_FLOAT) {
             reals[i] = dtype == TD_F32 ? (vu8)lanes : (vu8)vf32_from_i32(lanes);
         } else {
-            double_vf64 wide = dtype == TD_F32 ? __builtin_convertvector((vf32)lanes, double_vf64)
-                                               : __builtin_convertvector(lanes, double_vf64);
-            memcpy(&reals[i], &wide, sizeof wide);
+            union halves halves = {(vu8)lanes};
+            UNROLLED
+            for (int half = 0; half < 2; half++) {
+                reals[i + half] = dtype == TD_F32
+                                      ? (vu8) __builtin_convertvector(halves.f32[half], vf64)
+                                      : (vu8) __builtin_convertvector(halves.i32[half], vf64);
+            }
         }
     }
 }
@@ -181,6 +185,14 @@ struct real_weights {
     vu8 body;
     vu8 tail;
 };
+
+SIMD_INLINE struct real_weights splat_weights(const struct image_taps *taps,
+                                              enum image_precision precision)
+{
+    return (struct real_weights){real_splat(taps->head, precision),
+                                 real_splat(taps->body, precision),
+                                 real_splat(taps->tail, precision)};
+}
 
 SIMD_INLINE void blend_real_block(uint8_t *to, struct source source,
                                   const struct real_weights *weights, enum td_dtype dtype,
@@ -208,9 +220,7 @@ SIMD_INLINE void blend_real_block(uint8_t *to, struct source source,
 SIMD_INLINE void blend_real(uint8_t *to, struct source source, const struct image_taps *taps,
                             ptrdiff_t count, enum td_dtype dtype, enum image_precision precision)
 {
-    struct real_weights weights = {real_splat(taps->head, precision),
-                                   real_splat(taps->body, precision),
-                                   real_splat(taps->tail, precision)};
+    struct real_weights weights = splat_weights(taps, precision);
     const uint8_t *from = source.from;
     int lane = (int)precision;
     ptrdiff_t block = BLOCK_VECTORS * VECTOR_BYTES / lane;
@@ -220,8 +230,9 @@ SIMD_INLINE void blend_real(uint8_t *to, struct source source, const struct imag
         blend_real_block(to + at * lane, source, &weights, dtype, precision, BLOCK_VECTORS);
     }
     for (ptrdiff_t at = 0; count < block && at < count; at += LANES_32) {
+        at = count < LANES_32 ? 0 : block_start(at, LANES_32, count);
         source.from = from + at * element_size(dtype);
-        source.limit = (count - at) * element_size(dtype);
+        source.limit = count < LANES_32 ? count * element_size(dtype) : 0;
         blend_real_block(to + at * lane, source, &weights, dtype, precision, lane / 4);
     }
 }
@@ -265,22 +276,54 @@ void ISA_SYMBOL(image_blend_rows)(void *to, enum image_precision precision, cons
         blend_any_fixed(to, source, taps, count, 1);
 }
 
+/* Neighbouring pixels blend as rows do. */
+SIMD_INLINE void blend_pixels(uint8_t *to, const uint8_t *from, const struct image_taps *taps,
+                              ptrdiff_t count, ptrdiff_t bytes, bool fills_vector)
+{
+    int64_t first = taps[0].first;
+    for (ptrdiff_t i = 0; i < count; i++, to += bytes) {
+        struct real_weights weights = splat_weights(&taps[i], IMAGE_FLOAT);
+        const uint8_t *pixel = from + (ptrdiff_t)(taps[i].first - first) * bytes;
+        struct source source = {.from = pixel, .pitch = bytes, .rows = taps[i].count};
+        if (!fills_vector) {
+            vu8 sum;
+            blend_real_block((uint8_t *)&sum, source, &weights, TD_F32, IMAGE_FLOAT, 1);
+            vu8_store_partial(to, sum, (size_t)bytes);
+            continue;
+        }
+        for (ptrdiff_t at = 0; at < bytes; at += VECTOR_BYTES) {
+            at = block_start(at, VECTOR_BYTES, bytes);
+            source.from = pixel + at;
+            blend_real_block(to + at, source, &weights, TD_F32, IMAGE_FLOAT, 1);
+        }
+    }
+}
+
+void ISA_SYMBOL(image_blend_pixels)(void *to, const void *from, const struct image_taps *taps,
+                                    ptrdiff_t count, ptrdiff_t channels)
+{
+    if (channels >= LANES_32)
+        blend_pixels(to, from, taps, count, channels * IMAGE_FLOAT, true);
+    else
+        blend_pixels(to, from, taps, count, channels * IMAGE_FLOAT, false);
+}
+
 /* LANES_32 numbers, as floats for TD_F32, and else rounded half to even. */
 SIMD_INLINE vi32 round_lanes(const uint8_t *from, enum image_precision precision, bool to_float)
 {
     if (precision == IMAGE_FLOAT)
         return to_float ? (vi32)vu8_load(from) : vi32_from_f32(vf32_load(from));
-    vu8 halves[2];
+    vf64 front = (vf64)vu8_load(from);
+    vf64 back = (vf64)vu8_load(from + VECTOR_BYTES);
     if (to_float) {
-        half_vf32 floats[2] = {
-            __builtin_convertvector((vf64)vu8_load(from), half_vf32),
-            __builtin_convertvector((vf64)vu8_load(from + VECTOR_BYTES), half_vf32)};
-        return (vi32)vu8_load(floats);
+        union halves floats = {.f32 = {__builtin_convertvector(front, half_vf32),
+                                       __builtin_convertvector(back, half_vf32)}};
+        return (vi32)floats.whole;
     }
     /* Beside a number this large there is no room for a fraction: the low bits are the integer. */
-    vu8_unzip((vu8)((vf64)vu8_load(from) + 0x1.8p52),
-              (vu8)((vf64)vu8_load(from + VECTOR_BYTES) + 0x1.8p52), 4, halves);
-    return (vi32)halves[0];
+    vu8 words[2];
+    vu8_unzip((vu8)(front + 0x1.8p52), (vu8)(back + 0x1.8p52), 4, words);
+    return (vi32)words[0];
 }
 
 SIMD_INLINE void round_elements(uint8_t *to, enum td_dtype dtype, const uint8_t *from,

@@ -117,7 +117,7 @@ static void estimate_resize(struct estimate *estimate, const struct node *node,
     estimate_fetch(estimate, node->inputs[0], &source, node->packed_axes, chunks * (double)strips);
 
     struct resize_buffers buffers = resize_buffers(node, columns, source_columns, channels);
-    estimate_workspace(estimate, (double)buffers.offsets);
+    estimate_workspace(estimate, (double)buffers.taps);
     estimate_workspace(estimate, (double)buffers.gathered);
     estimate_workspace(estimate, (double)buffers.samples);
     estimate_workspace(estimate, (double)buffers.blended);
@@ -144,7 +144,8 @@ static enum image_precision choose_precision(const struct resize_parameters *res
         resize->rows.taps > resize->columns.taps ? resize->rows.taps : resize->columns.taps;
     if (from == TD_U8 && to == TD_U8 && taps <= IMAGE_FIXED_TAPS && !resize->wide_pixels)
         return IMAGE_FIXED;
-    return from == TD_I32 || taps > IMAGE_FLOAT_TAPS ? IMAGE_DOUBLE : IMAGE_FLOAT;
+    int64_t most = td_dtype_size(from) == 1 ? IMAGE_FLOAT_TAPS_OF_BYTES : IMAGE_FLOAT_TAPS;
+    return from == TD_I32 || taps > most ? IMAGE_DOUBLE : IMAGE_FLOAT;
 }
 
 /* Shrinking by an even factor weighs neighbours equally in pairs, which halves the later work. */
@@ -191,21 +192,27 @@ static double sparseness(const struct resize_parameters *resize)
     return column_share * (row_share < 1 ? row_share : 1);
 }
 
-/* If x is a colour conversion or a plain crop of one, returns that, and notes where the crop is. */
-static struct node *conversion_below(struct node *x, struct resize_parameters *resize)
+/* The map of x if it is a crop of a colour conversion, in RGB or BGR order. Else NULL. */
+static const struct view_map *conversion_crop(const struct node *x)
 {
-    if (x->type->kind == NODE_YUV)
-        return x;
-    if (x->type->kind != NODE_VIEW || x->inputs[0]->type->kind != NODE_YUV)
+    if (x->type->kind != NODE_VIEW || x->inputs[0]->type->kind != NODE_YUV || x->shape.rank != 3 ||
+        x->shape.size[2] != 3)
         return NULL;
     const struct view_map *map = x->parameters;
-    for (int axis = 0; axis < 3; axis++) {
-        if (map->source[axis] != axis || map->step[axis] != 1)
-            return NULL;
-    }
-    resize->top = map->start[0];
-    resize->left = map->start[1];
-    return x->inputs[0];
+    bool crops = map->source[0] == 0 && map->source[1] == 1 && map->source[2] == 2 &&
+                 map->step[0] == 1 && map->step[1] == 1;
+    return crops ? map : NULL;
+}
+
+/* Gathering columns costs about as much as blending them. These are where it starts to win. */
+static void choose_gathering(struct resize_parameters *resize, bool converts, int64_t channels)
+{
+    if (resize->wide_pixels || resize->rows.taps > 2 || resize->column_width != 1)
+        return;
+    double needed = resize->precision == IMAGE_FIXED && channels > 1 ? 1.8 : 4;
+    resize->gathers_yuv = converts && sparseness(resize) > 1.1;
+    resize->gathers_columns =
+        resize->gathers_yuv || resize_copies(resize) || sparseness(resize) > needed;
 }
 
 /* Resizes H and W to `size`, and gives the result in `dtype`. */
@@ -254,13 +261,13 @@ static struct node *build_resize(struct compiler *compiler, struct node *x, int 
         pair_columns(&resize, mode);
     choose_cuts(&resize, channels);
 
-    /* Gathering pays sooner where it saves converting, too. */
-    bool can_gather = !resize.wide_pixels && resize.rows.taps <= 2 && resize.column_width == 1;
-    struct node *conversion =
-        height_axis == 0 && channels == 3 ? conversion_below(x, &resize) : NULL;
-    resize.gathers_yuv = can_gather && conversion && sparseness(&resize) > 1.2;
-    resize.gathers_columns =
-        resize.gathers_yuv || (can_gather && (resize_copies(&resize) || sparseness(&resize) > 2.5));
+    const struct view_map *crop = height_axis == 0 ? conversion_crop(x) : NULL;
+    if (crop) {
+        resize.top = crop->start[0];
+        resize.left = crop->start[1];
+        x = x->inputs[0];
+    }
+    choose_gathering(&resize, height_axis == 0 && x->type->kind == NODE_YUV, channels);
 
     shape.size[height_axis] = size[0];
     shape.size[height_axis + 1] = size[1];
@@ -269,12 +276,50 @@ static struct node *build_resize(struct compiler *compiler, struct node *x, int 
         .dtype = dtype,
         .shape = shape,
         .input_count = 1,
-        .inputs = conversion ? &conversion : &x,
+        .inputs = &x,
         .parameters = &resize,
         .parameter_bytes = sizeof resize,
         .packed_axes = shape.rank - height_axis - 1,
     };
-    return build_node(compiler, &resized);
+    x = build_node(compiler, &resized);
+    return crop && crop->step[2] < 0 ? build_slice(compiler, x, 2, 2, 3, -1) : x;
+}
+
+void resize_for_steps(struct stepped_resize *stepped, const struct node *conversion,
+                      const struct box *box)
+{
+    struct image_axis axes[2];
+    for (int i = 0; i < 2; i++) {
+        axes[i] = (struct image_axis){
+            .advance = box->step[i],
+            .length = 1,
+            .unit = 1,
+            .source_size = (box->count[i] - 1) * box->step[i] + 1,
+            .taps = 1,
+        };
+    }
+    stepped->parameters = (struct resize_parameters){
+        .rows = axes[0],
+        .columns = axes[1],
+        .top = box->start[0],
+        .left = box->start[1],
+        .column_width = 1,
+        .precision = IMAGE_FIXED,
+        .gathers_columns = true,
+        .gathers_yuv = true,
+    };
+    choose_cuts(&stepped->parameters, 3);
+    stepped->input = (struct node *)conversion;
+    stepped->node = (struct node){
+        .type = &resize_operator,
+        .dtype = TD_U8,
+        .shape = box_shape(box),
+        .input_count = 1,
+        .inputs = &stepped->input,
+        .parameters = &stepped->parameters,
+        .packed_axes = 2,
+    };
+    stepped->box = box_whole(&stepped->node.shape);
 }
 
 static void read_size(struct call *call, int64_t size[2])

@@ -32,6 +32,18 @@ struct resize_parameters {
     bool gathers_yuv;
 };
 
+/* A node outside the graph, all of which is a box of a colour conversion that skips pixels. */
+struct stepped_resize {
+    struct node node;
+    struct box box;
+    struct resize_parameters parameters;
+    struct node *input;
+};
+
+/* The box has all three channels. */
+void resize_for_steps(struct stepped_resize *stepped, const struct node *conversion,
+                      const struct box *box);
+
 /* Whether each result pixel is one source pixel. */
 static inline bool resize_copies(const struct resize_parameters *resize)
 {
@@ -46,8 +58,8 @@ static inline int64_t resize_box_channels(const struct resize_parameters *resize
 
 /* The bytes of each row that a chunk works in. */
 struct resize_buffers {
-    /* While tables are made. */
-    size_t offsets;
+    /* Each column's taps, and each element's offset while tables are made. */
+    size_t taps;
     /* Two source rows' gathered columns, and before them one row's Y, U and V. */
     size_t gathered;
     size_t samples;
@@ -64,9 +76,8 @@ static inline struct resize_buffers resize_buffers(const struct node *node, int6
     size_t pixel = (size_t)channels * resize->precision;
     size_t kept = 2 * (size_t)columns;
     size_t blended = resize->gathers_columns ? kept : (size_t)source_columns;
-    size_t offset_bytes = resize->wide_pixels ? sizeof(struct image_taps) : 4 * (size_t)channels;
     return (struct resize_buffers){
-        .offsets = kept * offset_bytes,
+        .taps = (size_t)columns * (sizeof(struct image_taps) + sizeof(int32_t) * (size_t)channels),
         .gathered = resize->gathers_columns ? 2 * kept * pixel : 0,
         .samples = resize->gathers_yuv ? 3 * kept : 0,
         /* A last tap with no weight reads one pixel further. */

@@ -2,6 +2,7 @@
 
 #include "daemon/compiler/builders.h"
 #include "daemon/compiler/estimate.h"
+#include "daemon/compiler/functions/resize.h"
 
 #include <math.h>
 
@@ -23,7 +24,8 @@ static const struct luma_shares {
     double blue;
 } luma_shares[] = {{0.299, 0.114}, {0.2126, 0.0722}};
 
-static void estimate_yuv(struct estimate *estimate, const struct node *node, const struct box *box)
+static void estimate_rectangle(struct estimate *estimate, const struct node *node,
+                               const struct box *box)
 {
     const struct yuv_parameters *yuv = node->parameters;
     enum yuv_packing packing = yuv->packing;
@@ -40,15 +42,31 @@ static void estimate_yuv(struct estimate *estimate, const struct node *node, con
         estimate_fetch(estimate, node->inputs[1], &chroma, 1, 1);
     if (packing == YUV_I420)
         estimate_fetch(estimate, node->inputs[1], &chroma, 1, 1);
-
-    /* One channel costs as much as all three. */
-    estimate_workspace(estimate, 3.0 * (double)box->count[1]);
     estimate_work(estimate, (double)rows * (300 + 4.0 * (double)pairs));
+}
+
+static void estimate_yuv(struct estimate *estimate, const struct node *node, const struct box *box)
+{
+    /* One channel costs as much as all three, and a copy. */
+    struct box pixels = yuv_whole_pixels(box);
+    double bytes = (double)box_elements(&pixels);
+    estimate_workspace(estimate, bytes);
+    if (box->count[2] < 3)
+        estimate_work(estimate, bytes / 4);
+
+    if (yuv_skips_pixels(box)) {
+        struct stepped_resize stepped;
+        resize_for_steps(&stepped, node, &pixels);
+        stepped.node.type->estimate(estimate, &stepped.node, &stepped.box);
+    } else {
+        estimate_rectangle(estimate, node, box);
+    }
 }
 
 static const struct operator_type yuv_operator = {
     .kind = NODE_YUV,
     .name = "yuv_to_rgb",
+    .takes_steps = true,
     .estimate = estimate_yuv,
 };
 

@@ -31,3 +31,18 @@ static inline struct box yuv_box(int64_t top, int64_t rows, int64_t left, int64_
 {
     return (struct box){.rank = 2, .start = {top, left}, .count = {rows, columns}, .step = {1, 1}};
 }
+
+/* A box of the result, with all three channels. */
+static inline struct box yuv_whole_pixels(const struct box *box)
+{
+    struct box pixels = *box;
+    pixels.start[2] = 0;
+    pixels.count[2] = 3;
+    pixels.step[2] = 1;
+    return pixels;
+}
+
+static inline bool yuv_skips_pixels(const struct box *box)
+{
+    return box->step[0] > 1 || box->step[1] > 1;
+}

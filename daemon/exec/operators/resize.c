@@ -26,8 +26,8 @@ struct job {
     int64_t first_column;
     ptrdiff_t source_columns;
 
-    /* As in struct resize_buffers. With wide pixels, `offsets` holds each column's taps. */
-    void *offsets;
+    /* As in struct resize_buffers. */
+    struct image_taps *taps;
     char *gathered;
     uint8_t *samples;
     char *blended;
@@ -42,44 +42,40 @@ struct strip {
     struct yuv_strip yuv;
 };
 
+/* Every column's first tap, and then any second ones. */
 static void gather_row(const struct job *job, char *to, const struct strip *strip, ptrdiff_t row)
 {
     const struct resize_tables *tables = job->tables;
+    ptrdiff_t taps = (ptrdiff_t)job->chunk.axis.taps;
+    ptrdiff_t bytes = (ptrdiff_t)tables->gather[0].count * tables->gather[0].size;
     if (!job->gathers_yuv) {
-        job->kernels->gather(to, strip->pixels + row * strip->pitch, &tables->gather);
+        for (int tap = 0; tap < taps; tap++) {
+            job->kernels->gather(to + tap * bytes, strip->pixels + row * strip->pitch,
+                                 &tables->gather[tap]);
+        }
         return;
     }
+
     const struct yuv_parameters *yuv = job->input->parameters;
     struct yuv_row source = yuv_strip_row(&strip->yuv, row);
-    ptrdiff_t count = tables->gather.count;
     uint8_t *y = job->samples;
-    uint8_t *u = y + count;
-    uint8_t *v = u + count;
-    job->kernels->gather(y, source.y, &tables->gather);
-    job->kernels->gather(u, source.u, &tables->chroma);
-    job->kernels->gather(v, source.v, &tables->chroma);
+    uint8_t *u = y + taps * bytes;
+    uint8_t *v = u + taps * bytes;
+    for (int tap = 0; tap < taps; tap++) {
+        job->kernels->gather(y + tap * bytes, source.y, &tables->gather[tap]);
+        job->kernels->gather(u + tap * bytes, source.u, &tables->chroma[tap]);
+        job->kernels->gather(v + tap * bytes, source.v, &tables->chroma[tap]);
+    }
     job->kernels->yuv_to_rgb((uint8_t *)to, &(struct yuv_row){YUV_444, y, u, v}, &yuv->matrix, 0,
-                             count);
+                             taps * bytes);
 }
 
 static void copy_wide_pixels(const struct job *job, char *to, const char *from)
 {
-    const struct image_taps *taps = job->offsets;
+    const struct image_taps *taps = job->taps;
     size_t bytes = (size_t)job->chunk.channels * job->chunk.element_size;
     for (int i = 0; i < job->chunk.count; i++)
         memcpy(to + i * bytes, from + (taps[i].first - job->first_column) * bytes, bytes);
-}
-
-/* Neighbouring wide pixels blend as rows do. */
-static void blend_wide_pixels(const struct job *job)
-{
-    const struct image_taps *taps = job->offsets;
-    ptrdiff_t bytes = (ptrdiff_t)job->chunk.channels * IMAGE_FLOAT;
-    for (int i = 0; i < job->chunk.count; i++) {
-        const char *first = job->blended + (taps[i].first - job->first_column) * bytes;
-        job->kernels->blend_rows(job->unrounded + i * bytes, IMAGE_FLOAT, first, TD_F32, bytes,
-                                 &taps[i], job->chunk.channels);
-    }
 }
 
 static void blend_rows(const struct job *job, const struct strip *strip,
@@ -121,17 +117,17 @@ static void compute_row(const struct job *job, char *to, const struct strip *str
     }
 
     blend_rows(job, strip, taps);
-    if (wide) {
-        blend_wide_pixels(job);
-    } else {
-        bool final = precision == IMAGE_FIXED || (precision == IMAGE_FLOAT && job->dtype == TD_F32);
-        job->kernels->blend_columns(final ? to : job->unrounded, job->blended,
-                                    &job->tables->columns);
-        if (final)
-            return;
+    const struct resize_chunk *chunk = &job->chunk;
+    bool is_final = precision == IMAGE_FIXED || (precision == IMAGE_FLOAT && job->dtype == TD_F32);
+    char *row = is_final ? to : job->unrounded;
+    if (wide)
+        job->kernels->blend_pixels(row, job->blended, job->taps, chunk->count, chunk->channels);
+    else
+        job->kernels->blend_columns(row, job->blended, &job->tables->columns);
+    if (!is_final) {
+        job->kernels->round_row(to, job->dtype, row, precision,
+                                (ptrdiff_t)chunk->count * chunk->channels);
     }
-    job->kernels->round_row(to, job->dtype, job->unrounded, precision,
-                            (ptrdiff_t)job->chunk.count * job->chunk.channels);
 }
 
 static void compute_rows(const struct job *job, char *to, ptrdiff_t pitch,
@@ -178,7 +174,7 @@ static void compute_strip(struct evaluation *evaluation, struct job *job, const 
         pixels = evaluate_fetch(evaluation, job->input, &source, box->rank - h - 1);
     /* Only now: the fetch may have run another resize. */
     if (!resize->wide_pixels)
-        job->tables = resize_tables_for(job->kernels, &job->chunk, job->offsets);
+        job->tables = resize_tables_for(job->kernels, &job->chunk, job->taps);
 
     int64_t planes = 1;
     for (int axis = 0; axis < h; axis++)
@@ -230,13 +226,13 @@ static void prepare_chunk(struct evaluation *evaluation, struct job *job, const 
     }
 
     struct resize_buffers bytes = resize_buffers(node, count, source_columns, job->chunk.channels);
-    job->offsets = workspace_take(evaluation, bytes.offsets);
+    job->taps = workspace_take(evaluation, bytes.taps);
     job->gathered = workspace_take(evaluation, bytes.gathered);
     job->samples = workspace_take(evaluation, bytes.samples);
     job->blended = workspace_take(evaluation, bytes.blended);
     job->unrounded = workspace_take(evaluation, bytes.unrounded);
-    for (int i = 0; resize->wide_pixels && i < count; i++)
-        ((struct image_taps *)job->offsets)[i] = image_axis_taps(&resize->columns, start + i);
+    if (resize->wide_pixels)
+        resize_list_taps(&job->chunk, job->taps);
 }
 
 /* Narrows a box and its result to the piece of an axis that starts `at` from the box's start. */

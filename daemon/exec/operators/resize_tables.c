@@ -29,13 +29,19 @@ static _Thread_local struct store {
 _Static_assert(RESIZE_CHUNK_ELEMENTS *ELEMENT_BYTES(IMAGE_DOUBLE) <= KEPT_BYTES,
                "one chunk's tables must fit");
 
+void resize_list_taps(const struct resize_chunk *chunk, struct image_taps *taps)
+{
+    for (int i = 0; i < chunk->count; i++)
+        taps[i] = image_axis_taps(&chunk->axis, chunk->start + i);
+}
+
 /* One entry in the making. */
 struct maker {
     struct store *store;
     const struct image_kernels *kernels;
     const struct resize_chunk *chunk;
     int32_t *offsets;
-    int64_t first_column;
+    const struct image_taps *taps;
 };
 
 static void plan(const struct maker *maker, struct image_gather *gather)
@@ -45,56 +51,43 @@ static void plan(const struct maker *maker, struct image_gather *gather)
     store->used += image_padded(bytes);
 }
 
-/* Lists the source column of each tap of each result column, and returns the last. */
-static int32_t list_tap_columns(const struct maker *maker)
+/*
+ * Plans the gather of each result column's first tap, or last. Every `1 << shift` source columns
+ * share a run of the source, and runs are `step` bytes apart.
+ */
+static void plan_tap(const struct maker *maker, struct image_gather *gather, int tap, int run,
+                     int shift, int step)
 {
     const struct resize_chunk *chunk = maker->chunk;
-    int32_t *column = maker->offsets;
+    int32_t *offset = maker->offsets;
     for (int i = 0; i < chunk->count; i++) {
-        struct image_taps taps = image_axis_taps(&chunk->axis, chunk->start + i);
-        int32_t first = (int32_t)(taps.first - maker->first_column) + chunk->skip;
-        *column++ = first;
-        if (chunk->axis.taps == 2)
-            *column++ = first + taps.count - 1;
-    }
-    return column[-1];
-}
-
-static void plan_pixel_gather(const struct maker *maker, struct image_gather *gather)
-{
-    int channels = maker->chunk->channels;
-    int size = maker->chunk->element_size;
-    int pixels = maker->chunk->count * (int)maker->chunk->axis.taps;
-    int32_t last = list_tap_columns(maker);
-    /* Backwards, as each column spreads over those after it. */
-    for (int i = pixels - 1; i >= 0; i--) {
-        int32_t first_element = maker->offsets[i] * channels;
-        for (int channel = 0; channel < channels; channel++)
-            maker->offsets[i * channels + channel] = (first_element + channel) * size;
+        const struct image_taps *taps = &maker->taps[i];
+        int32_t column = (int32_t)(taps->first - maker->taps->first) + tap * (taps->count - 1);
+        int32_t start = ((column + chunk->skip) >> shift) * step;
+        for (int element = 0; element < run; element++)
+            *offset++ = start + element * chunk->element_size;
     }
     *gather = (struct image_gather){
-        .size = size, .count = pixels * channels, .source_bytes = (last + 1) * channels * size};
+        .size = chunk->element_size,
+        .count = chunk->count * run,
+        .run = run,
+        .source_bytes = offset[-1] + chunk->element_size,
+    };
     plan(maker, gather);
 }
 
-static void plan_sample_gathers(const struct maker *maker, struct resize_tables *tables)
+static void plan_gathers(const struct maker *maker, struct resize_tables *tables)
 {
     const struct resize_chunk *chunk = maker->chunk;
-    int32_t *offsets = maker->offsets;
-    int count = chunk->count * (int)chunk->axis.taps;
-    list_tap_columns(maker);
-    for (int i = 0; i < count; i++)
-        offsets[i] *= chunk->luma_step;
-    tables->gather =
-        (struct image_gather){.size = 1, .count = count, .source_bytes = offsets[count - 1] + 1};
-    plan(maker, &tables->gather);
-
-    int pair_shift = chunk->luma_step == 1 ? 1 : 2;
-    for (int i = 0; i < count; i++)
-        offsets[i] = (offsets[i] >> pair_shift) * chunk->chroma_step;
-    tables->chroma =
-        (struct image_gather){.size = 1, .count = count, .source_bytes = offsets[count - 1] + 1};
-    plan(maker, &tables->chroma);
+    for (int tap = 0; tap < chunk->axis.taps; tap++) {
+        if (chunk->luma_step) {
+            plan_tap(maker, &tables->gather[tap], tap, 1, 0, chunk->luma_step);
+            plan_tap(maker, &tables->chroma[tap], tap, 1, 1, chunk->chroma_step);
+        } else {
+            plan_tap(maker, &tables->gather[tap], tap, chunk->channels, 0,
+                     chunk->channels * chunk->element_size);
+        }
+    }
 }
 
 static void *take_weights(const struct maker *maker, bool needed)
@@ -134,12 +127,11 @@ static void plan_columns(const struct maker *maker, struct image_columns *column
 
     int32_t *offset = maker->offsets;
     for (int i = 0; i < chunk->count; i++) {
-        struct image_taps taps = image_axis_taps(&chunk->axis, chunk->start + i);
-        set_weight(chunk, first, i, taps.head);
-        set_weight(chunk, penultimate, i, image_taps_weight(&taps, tap_count - 2));
-        set_weight(chunk, last, i, image_taps_weight(&taps, tap_count - 1));
-        int64_t column =
-            chunk->gathers_columns ? i * chunk->axis.taps : taps.first - maker->first_column;
+        const struct image_taps *taps = &maker->taps[i];
+        set_weight(chunk, first, i, taps->head);
+        set_weight(chunk, penultimate, i, image_taps_weight(taps, tap_count - 2));
+        set_weight(chunk, last, i, image_taps_weight(taps, tap_count - 1));
+        int64_t column = chunk->gathers_columns ? i : taps->first - maker->taps->first;
         for (int channel = 0; channel < chunk->channels; channel++)
             *offset++ = (int32_t)column * pixel_bytes + channel * chunk->precision;
     }
@@ -148,9 +140,10 @@ static void plan_columns(const struct maker *maker, struct image_columns *column
         /* The blended row is padded, so a window may start anywhere in it. */
         .gather = {.size = chunk->precision,
                    .count = chunk->count * chunk->channels,
+                   .run = 1,
                    .source_bytes = INT32_MAX},
         .taps = tap_count,
-        .pixel_bytes = pixel_bytes,
+        .tap_bytes = chunk->gathers_columns ? chunk->count * pixel_bytes : pixel_bytes,
         .first_weights = first,
         .penultimate_weights = penultimate,
         .last_weights = last,
@@ -160,7 +153,7 @@ static void plan_columns(const struct maker *maker, struct image_columns *column
 }
 
 const struct resize_tables *resize_tables_for(const struct image_kernels *kernels,
-                                              const struct resize_chunk *chunk, int32_t *offsets)
+                                              const struct resize_chunk *chunk, void *room)
 {
     struct store *store = &thread_store;
     for (int i = store->count - 1; i >= 0; i--) {
@@ -178,12 +171,11 @@ const struct resize_tables *resize_tables_for(const struct image_kernels *kernel
     struct entry *entry = &store->entries[store->count++];
     *entry = (struct entry){.kernels = kernels, .chunk = *chunk};
 
-    struct maker maker = {store, kernels, chunk, offsets,
-                          image_axis_taps(&chunk->axis, chunk->start).first};
-    if (chunk->luma_step)
-        plan_sample_gathers(&maker, &entry->tables);
-    else if (chunk->gathers_columns)
-        plan_pixel_gather(&maker, &entry->tables.gather);
+    struct image_taps *taps = room;
+    resize_list_taps(chunk, taps);
+    struct maker maker = {store, kernels, chunk, (int32_t *)(taps + chunk->count), taps};
+    if (chunk->gathers_columns)
+        plan_gathers(&maker, &entry->tables);
     if (chunk->precision)
         plan_columns(&maker, &entry->tables.columns);
     return &entry->tables;

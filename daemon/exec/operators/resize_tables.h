@@ -28,12 +28,14 @@ struct resize_chunk {
 
 /* They count from the first source column that has weight. */
 struct resize_tables {
-    /* Each result column's taps, side by side: their pixels, or their Y. */
-    struct image_gather gather;
-    struct image_gather chroma;
+    /* For each tap: its pixels, or their Y. */
+    struct image_gather gather[2];
+    struct image_gather chroma[2];
     struct image_columns columns;
 };
 
-/* `offsets` is room to work in. The result lasts until this thread's next call. */
+void resize_list_taps(const struct resize_chunk *chunk, struct image_taps *taps);
+
+/* `room` holds that list and an int32_t for each element. Tables last until the next call. */
 const struct resize_tables *resize_tables_for(const struct image_kernels *kernels,
-                                              const struct resize_chunk *chunk, int32_t *offsets);
+                                              const struct resize_chunk *chunk, void *room);

@@ -1,5 +1,7 @@
 #include "daemon/exec/operators/yuv.h"
 
+#include "daemon/compiler/functions/resize.h"
+
 static const uint8_t *fetch_plane(struct evaluation *evaluation, const struct node *plane,
                                   const struct box *box, ptrdiff_t *pitch)
 {
@@ -43,31 +45,36 @@ struct yuv_strip yuv_fetch(struct evaluation *evaluation, const struct node *nod
     return strip;
 }
 
+static void convert_rectangle(struct evaluation *evaluation, const struct node *node,
+                              const struct box *box, const struct view *result)
+{
+    const struct yuv_parameters *yuv = node->parameters;
+    struct yuv_strip strip = yuv_fetch(evaluation, node, box);
+    ptrdiff_t pitch = view_pitch(result, 0);
+    for (ptrdiff_t row = 0; row < box->count[0]; row++) {
+        struct yuv_row samples = yuv_strip_row(&strip, row);
+        evaluation->kernels->image->yuv_to_rgb((uint8_t *)result->data + row * pitch, &samples,
+                                               &yuv->matrix, (int)(box->start[1] % 2),
+                                               (ptrdiff_t)box->count[1]);
+    }
+}
+
 void evaluate_yuv(struct evaluation *evaluation, const struct node *node, const struct box *box,
                   const struct view *result)
 {
-    const struct kernels *kernels = evaluation->kernels;
-    const struct yuv_parameters *yuv = node->parameters;
-    struct yuv_strip strip = yuv_fetch(evaluation, node, box);
-    ptrdiff_t width = (ptrdiff_t)box->count[1];
-    int skip = (int)(box->start[1] % 2);
-
-    if (box->count[2] == 3) {
-        ptrdiff_t pitch = view_pitch(result, 0);
-        for (ptrdiff_t row = 0; row < box->count[0]; row++) {
-            struct yuv_row samples = yuv_strip_row(&strip, row);
-            kernels->image->yuv_to_rgb((uint8_t *)result->data + row * pitch, &samples,
-                                       &yuv->matrix, skip, width);
-        }
-        return;
-    }
-
-    struct view rgb = workspace_view(evaluation, TD_U8, &(struct td_shape){3, {1, width, 3}});
-    struct view wanted = view_slice(rgb, 2, box->start[2], box->count[2]);
-    for (ptrdiff_t row = 0; row < box->count[0]; row++) {
-        struct yuv_row samples = yuv_strip_row(&strip, row);
-        kernels->image->yuv_to_rgb((uint8_t *)rgb.data, &samples, &yuv->matrix, skip, width);
-        struct view to = view_slice(*result, 0, row, 1);
-        kernels->copy(&to, &wanted);
+    if (box->count[2] < 3) {
+        struct box pixels = yuv_whole_pixels(box);
+        struct td_shape shape = box_shape(&pixels);
+        struct view rgb = workspace_view(evaluation, TD_U8, &shape);
+        evaluate_yuv(evaluation, node, &pixels, &rgb);
+        struct view wanted = view_slice(rgb, 2, box->start[2], box->count[2]);
+        wanted.layout.stride[2] = box->step[2];
+        evaluation->kernels->copy(result, &wanted);
+    } else if (yuv_skips_pixels(box)) {
+        struct stepped_resize stepped;
+        resize_for_steps(&stepped, node, box);
+        evaluate_resize(evaluation, &stepped.node, &stepped.box, result);
+    } else {
+        convert_rectangle(evaluation, node, box, result);
     }
 }

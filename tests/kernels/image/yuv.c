@@ -20,9 +20,10 @@ struct example {
     int64_t height;
     int64_t width;
     int64_t start[3];
+    int64_t step[3];
     struct td_shape crop;
     struct tensor frame;
-    char text[160];
+    char text[200];
 };
 
 /* Y, U and V. */
@@ -57,8 +58,31 @@ static double reference(const struct example *e, int64_t row, int64_t column, in
     return fmin(fmax(rgb[channel], 0), 255);
 }
 
+/* Unless `any_view`, the slice has a step of 1, or is all the channels in either order. */
+static void choose_slice(struct example *e, uint64_t *random, int axis, int64_t size, bool any_view,
+                         char text[40])
+{
+    bool crops = (axis < 2 || any_view) && random_between(random, 0, 2);
+    int64_t start = crops ? random_between(random, 0, size / 2) : 0;
+    int64_t step = crops && any_view ? random_between(random, 1, 5) : 1;
+    int64_t count = (size - start + step - 1) / step;
+    if (crops && random_between(random, 0, 1))
+        count = random_between(random, 1, count);
+    bool reverses = (axis == 2 || any_view) && random_between(random, 0, 3) == 0;
+    if (reverses) {
+        start += (count - 1) * step;
+        step = -step;
+    }
+    /* A negative stop would count from the end. */
+    int64_t stop = start + count * step;
+    snprintf(text, 40, "%d:%d:%d", (int)start, (int)(stop < 0 ? -size - 1 : stop), (int)step);
+    e->start[axis] = start;
+    e->step[axis] = step;
+    e->crop.size[axis] = count;
+}
+
 static struct example random_example(uint64_t *random, int64_t most_rows, int64_t most_columns,
-                                     bool any_channels)
+                                     bool any_view)
 {
     static const char *const formats[] = {"nv12", "nv21", "i420", "yuyv"};
     struct example e = {.crop.rank = 3};
@@ -74,20 +98,14 @@ static struct example random_example(uint64_t *random, int64_t most_rows, int64_
                          random_between(random, 0, 2) ? STRIDES_DENSE : STRIDES_RANDOM);
     tensor_randomise(&e.frame, random, false);
 
-    const int64_t sizes[] = {e.height, e.width, 3};
-    int end[3];
-    for (int axis = 0; axis < 3; axis++) {
-        bool crops = (axis < 2 || any_channels) && random_between(random, 0, 2);
-        e.start[axis] = crops ? random_between(random, 0, sizes[axis] / 2) : 0;
-        int64_t rest = sizes[axis] - e.start[axis];
-        e.crop.size[axis] =
-            crops && random_between(random, 0, 1) ? random_between(random, 1, rest) : rest;
-        end[axis] = (int)(e.start[axis] + e.crop.size[axis]);
-    }
-    snprintf(e.text, sizeof e.text, "yuv_to_rgb(%s, \"%s\", \"%s\", \"%s\")[%d:%d, %d:%d, %d:%d]",
+    char slices[3][40];
+    choose_slice(&e, random, 0, e.height, any_view, slices[0]);
+    choose_slice(&e, random, 1, e.width, any_view, slices[1]);
+    choose_slice(&e, random, 2, 3, any_view, slices[2]);
+    snprintf(e.text, sizeof e.text, "yuv_to_rgb(%s, '%s', '%s', '%s')[%s, %s, %s]",
              random_between(random, 0, 3) ? "f" : "max(f, 0)", formats[e.format],
-             e.bt709 ? "bt709" : "bt601", e.full ? "full" : "limited", (int)e.start[0], end[0],
-             (int)e.start[1], end[1], (int)e.start[2], end[2]);
+             e.bt709 ? "bt709" : "bt601", e.full ? "full" : "limited", slices[0], slices[1],
+             slices[2]);
     return e;
 }
 
@@ -118,14 +136,14 @@ Test(yuv, any_crop_follows_the_formula)
 {
     uint64_t random = 1;
     for (int i = 0; i < 600; i++) {
-        struct example e = random_example(&random, 8, i % 2 ? 300 : 70, i % 4 == 0);
+        struct example e = random_example(&random, 8, i % 2 ? 300 : 70, i % 3 == 0);
         struct tensor rgb = tensor_new(&random, "out", TD_U8, e.crop, STRIDES_DENSE);
         run_program(kernels_available(0), e.text, &e.frame, 1, &rgb);
         for (int64_t j = 0; j < td_shape_elements(&e.crop); j++) {
             int64_t pixel = j / e.crop.size[2];
-            double expected =
-                reference(&e, e.start[0] + pixel / e.crop.size[1],
-                          e.start[1] + pixel % e.crop.size[1], e.start[2] + j % e.crop.size[2]);
+            double expected = reference(&e, e.start[0] + pixel / e.crop.size[1] * e.step[0],
+                                        e.start[1] + pixel % e.crop.size[1] * e.step[1],
+                                        e.start[2] + j % e.crop.size[2] * e.step[2]);
             if (fabs(tensor_get(&rgb, j) - expected) > 0.62)
                 cr_assert_fail("%s: element %d is %g, not %g", e.text, (int)j, tensor_get(&rgb, j),
                                expected);
@@ -150,7 +168,7 @@ Test(yuv, resizing_in_the_same_program_changes_no_bit)
         int64_t factor = random_between(&random, 1, 7);
         for (int axis = 0; axis < 2; axis++)
             shape.size[axis] = (shape.size[axis] - 1) / factor + (i % 3 ? 1 : 2);
-        char programs[2][240];
+        char programs[2][280];
         for (int fused = 0; fused < 2; fused++) {
             snprintf(programs[fused], sizeof programs[fused],
                      "resize(%s, [%d, %d], \"%s\", \"hwc\")", fused ? e.text : "rgb",
