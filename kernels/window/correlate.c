@@ -5,6 +5,7 @@
  * The 3x3 loops walk down strips one vector wide. Each row is loaded once, and goes into the three
  * outputs that it belongs to.
  */
+#include "kernels/simd/window.h"
 #include "kernels/window/parts.h"
 
 enum {
@@ -12,44 +13,68 @@ enum {
     GROUP = 4,
 };
 
+/* Adds one row of input to the outputs from `first` to `last`, which lie below each other. */
+SIMD_INLINE void add_products(const struct correlation *correlation, const float *from,
+                              ptrdiff_t row, vf32 sums[][GROUP], int first, int last, int count)
+{
+    for (ptrdiff_t column = 0; column < correlation->width; column++) {
+        vf32 inputs[GROUP];
+        UNROLLED
+        for (int i = 0; i < count; i++)
+            inputs[i] = vf32_load_once(from + column * correlation->channels + i * LANES_32);
+        UNROLLED
+        for (int output = first; output <= last; output++) {
+            vf32 weight =
+                vf32_splat(correlation->weights[(row - output) * correlation->width + column]);
+            UNROLLED
+            for (int i = 0; i < count; i++)
+                sums[output][i] = vf32_add(sums[output][i], vf32_multiply(inputs[i], weight));
+        }
+    }
+}
+
+/* `count` vectors in each of one or two rows, which share their loads. */
 SIMD_INLINE void correlate_vectors(const struct correlation *correlation, ptrdiff_t y, ptrdiff_t at,
-                                   int count)
+                                   int rows, int count)
 {
     const struct window_band *band = &correlation->band;
     /* Adding to -0 changes nothing, so this agrees with the 3x3 loop to the bit. */
-    vf32 sums[GROUP];
+    vf32 sums[2][GROUP];
     UNROLLED
     for (int i = 0; i < count; i++)
-        sums[i] = vf32_splat(-0.0f);
-    const float *weight = correlation->weights;
-    for (ptrdiff_t row = 0; row < correlation->height; row++) {
-        const float *from = (const float *)rows_skip(band->from, y + row).data + at;
-        for (ptrdiff_t column = 0; column < correlation->width; column++) {
-            vf32 weights = vf32_splat(*weight++);
-            vf32 products[GROUP];
-            UNROLLED
-            for (int i = 0; i < count; i++)
-                products[i] = vf32_multiply(vf32_load(from + i * LANES_32), weights);
-            UNROLLED
-            for (int i = 0; i < count; i++)
-                sums[i] = vf32_add(sums[i], products[i]);
-            from += correlation->channels;
-        }
+        sums[0][i] = sums[1][i] = vf32_splat(-0.0f);
+
+    const float *from = (const float *)rows_skip(band->from, y).data + at;
+    ptrdiff_t stride = band->from.pitch / 4;
+    ptrdiff_t height = correlation->height;
+    add_products(correlation, from, 0, sums, 0, 0, count);
+    for (ptrdiff_t row = 1; row < height; row++)
+        add_products(correlation, from + row * stride, row, sums, 0, rows - 1, count);
+    if (rows == 2)
+        add_products(correlation, from + height * stride, height, sums, 1, 1, count);
+
+    ptrdiff_t bytes = count == 1 ? band->width * 4 : VECTOR_BYTES;
+    UNROLLED
+    for (int row = 0; row < rows; row++) {
+        char *to = rows_skip(band->to, y + row).data + at * 4;
+        UNROLLED
+        for (int i = 0; i < count; i++)
+            store_at_most(to + i * VECTOR_BYTES, (vu8)sums[row][i], bytes);
     }
-    char *to = rows_skip(band->to, y).data + at * 4;
-    UNROLLED
-    for (int i = 0; i < count; i++)
-        store_at_most(to + i * VECTOR_BYTES, (vu8)sums[i],
-                      count == 1 ? band->width * 4 : VECTOR_BYTES);
 }
 
 SIMD_INLINE void correlate_rows(const struct correlation *correlation, int count)
 {
     const struct window_band *band = &correlation->band;
     ptrdiff_t piece = count * LANES_32;
-    for (ptrdiff_t y = 0; y < band->row_count; y++) {
-        for (ptrdiff_t next = 0; next < band->width; next += piece)
-            correlate_vectors(correlation, y, piece_start(next, piece, band->width), count);
+    for (ptrdiff_t y = 0; y < band->row_count; y += 2) {
+        for (ptrdiff_t next = 0; next < band->width; next += piece) {
+            ptrdiff_t at = piece_start(next, piece, band->width);
+            if (y + 1 < band->row_count)
+                correlate_vectors(correlation, y, at, 2, count);
+            else
+                correlate_vectors(correlation, y, at, 1, count);
+        }
     }
 }
 
@@ -60,7 +85,7 @@ SIMD_INLINE void add_row(vf32 sums[3], const char *from, ptrdiff_t channels, con
     sums[1] = sums[0];
     UNROLLED
     for (int column = 0; column < 3; column++) {
-        vf32 v = vf32_load(from + column * channels * 4);
+        vf32 v = vf32_load_once(from + column * channels * 4);
         UNROLLED
         for (int row = 0; row < 3; row++) {
             vf32 product = vf32_multiply(v, weights[3 * row + column]);
@@ -122,6 +147,18 @@ SIMD_INLINE void add_whole_row(vi16 sums[3], const char *from, ptrdiff_t channel
     }
 }
 
+/* Widens each sum into the upper half of a lane, which needs no shift. `unit` must undo that. */
+SIMD_INLINE void store_scaled(char *to, vi16 sums, vf32 unit, ptrdiff_t bytes)
+{
+    vu8 halves[2];
+    vu8_zip(vu8_splat(0), (vu8)sums, 2, halves);
+    UNROLLED
+    for (int i = 0; i < 2; i++) {
+        vf32 scaled = vf32_multiply(vf32_from_i32((vi32)halves[i]), unit);
+        store_at_most(to + i * VECTOR_BYTES, (vu8)scaled, bytes - i * VECTOR_BYTES);
+    }
+}
+
 SIMD_INLINE void correlate_whole(struct window_band band, ptrdiff_t channels,
                                  const struct whole_weights *whole, enum whole_kind kind)
 {
@@ -130,23 +167,26 @@ SIMD_INLINE void correlate_whole(struct window_band band, ptrdiff_t channels,
     UNROLLED
     for (int i = 0; i < 9; i++)
         weights[i] = vi16_splat(whole->multiples[i]);
-    /* A sum is widened into the upper half of its lane, which keeps the sign with no shift. */
     vf32 unit = vf32_splat(whole->unit * 0x1p-16f);
+    ptrdiff_t bytes = kind == WHOLE_NARROW ? band.width * 4 : 2 * VECTOR_BYTES;
     for (ptrdiff_t next = 0; next < band.width; next += LANES_16) {
         ptrdiff_t at = piece_start(next, LANES_16, band.width);
         vi16 sums[3] = {0};
         add_whole_row(sums, band.from.data + at, channels, weights, is_box);
         add_whole_row(sums, rows_skip(band.from, 1).data + at, channels, weights, is_box);
-        for (ptrdiff_t y = 0; y < band.row_count; y++) {
+        /* Two rows at a time give a core that runs in order two chains to interleave. */
+        struct rows to = {band.to.data + at * 4, band.to.pitch};
+        ptrdiff_t y = 0;
+        for (; y + 1 < band.row_count; y += 2) {
             add_whole_row(sums, rows_skip(band.from, y + 2).data + at, channels, weights, is_box);
-            vu8 halves[2];
-            vu8_zip(vu8_splat(0), (vu8)sums[2], 2, halves);
-            vu8 front = (vu8)vf32_multiply(vf32_from_i32((vi32)halves[0]), unit);
-            vu8 back = (vu8)vf32_multiply(vf32_from_i32((vi32)halves[1]), unit);
-            char *to = rows_skip(band.to, y).data + at * 4;
-            ptrdiff_t bytes = kind == WHOLE_NARROW ? band.width * 4 : 2 * VECTOR_BYTES;
-            store_at_most(to, front, bytes);
-            store_at_most(to + VECTOR_BYTES, back, bytes - VECTOR_BYTES);
+            vi16 upper = sums[2];
+            add_whole_row(sums, rows_skip(band.from, y + 3).data + at, channels, weights, is_box);
+            store_scaled(rows_skip(to, y).data, upper, unit, bytes);
+            store_scaled(rows_skip(to, y + 1).data, sums[2], unit, bytes);
+        }
+        if (y < band.row_count) {
+            add_whole_row(sums, rows_skip(band.from, y + 2).data + at, channels, weights, is_box);
+            store_scaled(rows_skip(to, y).data, sums[2], unit, bytes);
         }
     }
 }

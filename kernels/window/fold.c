@@ -177,25 +177,6 @@ DEFINE_FOLDS(u16, TD_U16)
 DEFINE_FOLDS(i8, TD_I8)
 DEFINE_FOLDS(u8, TD_U8)
 
-static void divide(struct rows sums, ptrdiff_t row_count, ptrdiff_t width, const float *divisors,
-                   float factor)
-{
-    vf32 factors = vf32_splat(factor);
-    ptrdiff_t last_at = piece_start(width, LANES_32, width);
-    vf32 last_divisors = vf32_multiply(vf32_load(divisors + last_at), factors);
-    for (ptrdiff_t y = 0; y < row_count; y++) {
-        float *row = (float *)rows_skip(sums, y).data;
-        vu8 last = width < LANES_32 ? vu8_load_partial(row, (size_t)width * sizeof *row)
-                                    : vu8_load(row + last_at);
-        for (ptrdiff_t at = 0; at < last_at; at += LANES_32) {
-            vf32 counts = vf32_multiply(vf32_load(divisors + at), factors);
-            vf32_store(row + at, vf32_divide(vf32_load(row + at), counts));
-        }
-        store_at_most((char *)(row + last_at), (vu8)vf32_divide((vf32)last, last_divisors),
-                      width * 4);
-    }
-}
-
 const struct window_kernels ISA_SYMBOL(window_kernels) = {
     .vector_bytes = VECTOR_BYTES,
     .fold_max = {[TD_F32] = max_f32,
@@ -211,7 +192,7 @@ const struct window_kernels ISA_SYMBOL(window_kernels) = {
                  [TD_I8] = sum_i8,
                  [TD_U8] = sum_u8},
     .pick = ISA_SYMBOL(window_pick),
-    .divide = divide,
+    .divide = ISA_SYMBOL(window_divide),
     .max3x3 = ISA_SYMBOL(window_max3x3),
     .correlate = ISA_SYMBOL(window_correlate),
     .correlate_whole = ISA_SYMBOL(window_correlate_whole),

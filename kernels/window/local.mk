@@ -1,10 +1,11 @@
 KERNEL_SOURCES += \
-	kernels/simd/slide.h \
-	kernels/simd/slide/avx2.h \
-	kernels/simd/slide/avx512.h \
-	kernels/simd/slide/generic.h \
-	kernels/simd/slide/neon.h \
+	kernels/simd/window.h \
+	kernels/simd/window/avx2.h \
+	kernels/simd/window/avx512.h \
+	kernels/simd/window/generic.h \
+	kernels/simd/window/neon.h \
 	kernels/window/correlate.c \
+	kernels/window/divide.c \
 	kernels/window/fold.c \
 	kernels/window/max3x3.c \
 	kernels/window/max3x3_flat.c \

@@ -6,7 +6,7 @@
  * A row of padding is replaced by the nearest row, which is in the same window. Columns of padding
  * are loaded like any others, from the end of the next row or the last, and then capped.
  */
-#include "kernels/simd/slide.h"
+#include "kernels/simd/window.h"
 #include "kernels/window/parts.h"
 
 enum {

@@ -4,7 +4,7 @@
  * away. Tables that repeat with each plane cap the neighbours that belong to another row or plane.
  * That gives the window around every input; other strides and paddings pick from those.
  */
-#include "kernels/simd/slide.h"
+#include "kernels/simd/window.h"
 #include "kernels/window/parts.h"
 
 enum {

@@ -97,9 +97,9 @@ struct window_kernels {
     fold_kernel *fold_sum[TD_DTYPE_COUNT];
     /* Copies every `step`th pixel out of scratch. The band's width counts pixels. */
     void (*pick)(const struct window_band *band, ptrdiff_t step, ptrdiff_t pixel_bytes);
-    /* Divides f32 in place, each by `factor` times its element of the scratch row `divisors`. */
+    /* Divides f32 in place, by `factor` times the element of the scratch row `divisors`, if any. */
     void (*divide)(struct rows sums, ptrdiff_t row_count, ptrdiff_t width, const float *divisors,
-                   float factor);
+                   int32_t factor);
     /* For i8 or u8: both strides are 1, or both are 2 and there is one channel. */
     void (*max3x3)(const struct window_block *block, bool is_signed);
     /* From f32. */

@@ -53,14 +53,15 @@ struct pool_scratch pool_scratch(const struct node *node, const struct window_si
         .band = band + WINDOW_SLACK_BYTES,
         .dense = band - unused * pixel + WINDOW_SLACK_BYTES,
         .level = level + WINDOW_SLACK_BYTES,
-        .divisors = sizes->outputs[1] * pixel + WINDOW_SLACK_BYTES,
     };
 }
 
 static double pool_workspace(const struct node *node, const struct window_sizes *sizes)
 {
     struct pool_scratch scratch = pool_scratch(node, sizes);
-    return scratch.band + scratch.dense + scratch.level + scratch.divisors + WINDOW_SLACK_BYTES;
+    double column_counts = sizes->outputs[1] * sizes->channels * sizeof(float) + WINDOW_SLACK_BYTES;
+    double alignment = WINDOW_SLACK_BYTES;
+    return scratch.band + scratch.dense + scratch.level + column_counts + alignment;
 }
 
 /* The loads, maxima and stores along one axis, for `outputs` windows over `span` inputs. */
@@ -79,16 +80,19 @@ static void estimate_pool(struct estimate *estimate, const struct node *node, co
     double pixel_vectors = sizes.channels * td_dtype_size(node->dtype) / 16;
     double rows = sizes.outputs[0];
     double planes = (double)box_elements(box) / (rows * sizes.outputs[1] * sizes.channels);
-    /* A row costs as much as a few more vectors. */
-    double row_vectors = sizes.spans[1] * pixel_vectors + 2;
+    /* Rows with no room for padding join up. Otherwise each costs as much as two more vectors. */
+    int width_axis = node->shape.rank - node->packed_axes;
+    bool rows_join = extents[1].size == 1 && box->count[width_axis] == node->shape.size[width_axis];
+    double row_vectors = sizes.spans[1] * pixel_vectors + (rows_join ? 0 : 2);
     double work;
     if (pool_is_max3x3(node)) {
         work = sizes.spans[0] * row_vectors * (extents[1].stride == 1 ? 8 : 4);
     } else {
         double dense = sizes.spans[1] - extents[1].size + 1;
-        work = axis_work(extents[0].size, rows, sizes.spans[0]) * row_vectors +
-               axis_work(extents[1].size, dense, sizes.spans[1]) * pixel_vectors * rows +
-               rows * (6 * sizes.outputs[1] * pixel_vectors + 10 * ESTIMATE_SCALAR);
+        work =
+            axis_work(extents[0].size, rows, sizes.spans[0]) * row_vectors +
+            axis_work(extents[1].size, dense, sizes.spans[1]) * pixel_vectors * rows +
+            rows * (6 * sizes.outputs[1] * pixel_vectors + (rows_join ? 0 : 10 * ESTIMATE_SCALAR));
     }
     estimate_work(estimate, planes * work + 200 * ESTIMATE_SCALAR);
 }

@@ -19,7 +19,6 @@ struct pool_scratch {
     double dense;
     /* Partial results of a long window. */
     double level;
-    double divisors;
 };
 
 struct pool_scratch pool_scratch(const struct node *node, const struct window_sizes *sizes);

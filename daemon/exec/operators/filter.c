@@ -134,10 +134,10 @@ static void filter_block(const struct window_job *job, const struct window_block
     for (ptrdiff_t plane = 0; plane < block->planes; plane++) {
         for (ptrdiff_t y = 0; y < block->y.outputs; y += FILTER_BAND_ROWS) {
             for (ptrdiff_t x = 0; x < block->x.outputs; x += band_columns) {
-                struct window_block part = window_plane(*block, plane);
-                part.y = window_axis_part(block->y, y, FILTER_BAND_ROWS);
+                struct window_block part =
+                    window_rows(window_plane(*block, plane), y, FILTER_BAND_ROWS);
                 part.x = window_axis_part(block->x, x, band_columns);
-                part.to.data += y * part.to.pitch + x * part.channels * td_dtype_size(TD_F32);
+                part.to.data += x * part.channels * td_dtype_size(TD_F32);
                 filter_band(job, &part, &staging);
             }
         }

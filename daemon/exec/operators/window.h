@@ -44,3 +44,12 @@ static inline struct window_block window_plane(struct window_block block, ptrdif
     block.planes = 1;
     return block;
 }
+
+/* At most `count` rows of a block's results, from `first`. */
+static inline struct window_block window_rows(struct window_block block, ptrdiff_t first,
+                                              ptrdiff_t count)
+{
+    block.y = window_axis_part(block.y, first, count);
+    block.to = rows_skip(block.to, first);
+    return block;
+}

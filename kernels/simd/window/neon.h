@@ -21,3 +21,8 @@ SIMD_INLINE void vu8_store_half(void *to, vu8 v)
 {
     vst1_u8(to, vget_low_u8(v));
 }
+
+SIMD_INLINE vf32 vf32_load_once(const void *from)
+{
+    return vf32_load(from);
+}
