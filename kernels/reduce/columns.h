@@ -43,6 +43,8 @@ enum {
     BAND_VECTORS = BAND_BYTES / VECTOR_BYTES,
     /* Pairwise summation keeps one partial sum for each bit of a group's number. */
     STACK_DEPTH = 7,
+    PREFETCH_BYTES = 2048,
+    LINE_VECTORS = 64 / VECTOR_BYTES,
 };
 
 _Static_assert(GROUP_ROWS << STACK_DEPTH >= REDUCE_MOST_ROWS_PER_BYTE * sizeof(float),
@@ -120,12 +122,26 @@ struct band {
     ptrdiff_t vectors;
     /* Where the last vector of a row starts. */
     ptrdiff_t last;
+    /* How far ahead to prefetch. */
+    ptrdiff_t ahead;
 };
 
 SIMD_INLINE ptrdiff_t band_offset(struct band band, ptrdiff_t vector)
 {
     ptrdiff_t offset = band.start + vector * VECTOR_BYTES;
     return offset < band.last ? offset : band.last;
+}
+
+/*
+ * Hardware loses track of short rows that are read side by side: this doubles their speed from
+ * memory. The vectors of one cache line share out the rows of a group.
+ */
+SIMD_INLINE void prefetch_group(const struct reduce_job *job, ptrdiff_t at, size_t vector)
+{
+    const char *first = job->from[0] + at + (ptrdiff_t)(vector % LINE_VECTORS) * job->row_pitch;
+    UNROLLED
+    for (int row = 0; row < GROUP_ROWS; row += LINE_VECTORS)
+        __builtin_prefetch(first + row * job->row_pitch);
 }
 
 /* Earlier groups' results, a band's worth to a level. A second member lies one level further. */
@@ -159,6 +175,7 @@ SIMD_INLINE void reduce_band(struct reducer reducer, const struct reduce_job *jo
         int floor = pairwise ? depth - __builtin_ctz(~(unsigned)(row / GROUP_ROWS)) : 0;
         for (ptrdiff_t vector = 0; vector < band.vectors; vector++) {
             ptrdiff_t at = band.from + band_offset(band, vector);
+            prefetch_group(job, at + row * job->row_pitch + band.ahead, (size_t)vector);
             struct partial partial = reduce_group(reducer, job, at, row, GROUP_ROWS);
             partial = unwind(reducer, stack, vector, depth, floor, partial);
             stack[floor][vector] = partial.first;
@@ -184,6 +201,9 @@ SIMD_INLINE void reduce_columns(struct reducer reducer, const struct reduce_job 
     /* A copy that no store can alias stays in registers. */
     const struct reduce_job job = *shared_job;
     ptrdiff_t row_bytes = job.columns * element_size(reducer.dtype);
+    ptrdiff_t ahead = PREFETCH_BYTES / GROUP_ROWS;
+    if (row_bytes <= PREFETCH_BYTES && job.rows > GROUP_ROWS)
+        ahead = job.row_pitch * (row_bytes * GROUP_ROWS < PREFETCH_BYTES ? 4 : 1) * GROUP_ROWS;
     band_stack stack;
     for (ptrdiff_t start = 0; start < row_bytes; start += BAND_BYTES) {
         ptrdiff_t bytes = row_bytes - start < BAND_BYTES ? row_bytes - start : BAND_BYTES;
@@ -191,6 +211,7 @@ SIMD_INLINE void reduce_columns(struct reducer reducer, const struct reduce_job 
             .start = start,
             .vectors = (bytes + VECTOR_BYTES - 1) / VECTOR_BYTES,
             .last = row_bytes - VECTOR_BYTES,
+            .ahead = ahead,
         };
         for (ptrdiff_t matrix = 0; matrix < job.matrices; matrix++) {
             band.from = matrix * job.from_matrix_pitch;

@@ -10,6 +10,7 @@ enum {
     /* A larger table is not brought into the workspace. */
     MOST_FETCHED_BYTES = 64 * 1024,
     STRIP_BYTES = 32 * 1024,
+    TABLE_SETUP_WORK = 2000,
 };
 
 static int64_t entry_bytes(const struct node *table)
@@ -17,10 +18,15 @@ static int64_t entry_bytes(const struct node *table)
     return table->shape.size[1] * td_dtype_size(table->dtype);
 }
 
+static bool is_read_in_place(const struct node *table)
+{
+    return table->resident && (table->shape.size[1] == 1 || table->placement.stride[1] == 1);
+}
+
 bool take_fetches_entries(const struct node *node)
 {
     const struct node *table = node->inputs[TAKE_TABLE];
-    if (table->resident && (table->shape.size[1] == 1 || table->placement.stride[1] == 1))
+    if (is_read_in_place(table))
         return false;
     return entry_bytes(table) >= LONG_ENTRY_BYTES ||
            table->shape.size[0] * entry_bytes(table) > MOST_FETCHED_BYTES;
@@ -51,11 +57,12 @@ static void estimate_take(struct estimate *estimate, const struct node *node, co
         estimate_work(estimate, count * 50 * ESTIMATE_SCALAR);
         return;
     }
-    estimate_fetch(estimate, table, &entries, 1, 1);
+    if (!is_read_in_place(table))
+        estimate_fetch(estimate, table, &entries, 1, 1);
     double vectors = (double)(box->count[1] * td_dtype_size(table->dtype)) / 16;
-    /* A large table misses the cache. */
-    double per_index = table->shape.size[0] * entry_bytes(table) > MOST_FETCHED_BYTES ? 8 : 1;
-    estimate_work(estimate, 2000 + count * (per_index * ESTIMATE_SCALAR + 2 * vectors));
+    bool misses_cache = table->shape.size[0] * entry_bytes(table) > MOST_FETCHED_BYTES;
+    double per_index = misses_cache ? 8 * (ESTIMATE_SCALAR + vectors) : ESTIMATE_SCALAR + vectors;
+    estimate_work(estimate, TABLE_SETUP_WORK + count * per_index);
 }
 
 static const struct operator_type take_type = {NODE_TAKE, "take", false, estimate_take};
