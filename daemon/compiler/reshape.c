@@ -28,11 +28,12 @@ bool reshape_strides(const struct node *reshape, const int64_t *input_stride, in
     return true;
 }
 
-struct flat_range reshape_range(const struct node *reshape, const struct box *box)
+struct flat_range reshape_range(const struct node *reshape, const struct box *box, int group)
 {
+    const struct reshape_groups *groups = reshape->parameters;
     struct flat_range range = {0, 1};
     int64_t stride = 1;
-    for (int axis = box->rank - 1; axis >= 0; axis--) {
+    for (int axis = groups->axis[group + 1] - 1; axis >= groups->axis[group]; axis--) {
         range.first += box->start[axis] * stride;
         range.count += (box->count[axis] - 1) * box->step[axis] * stride;
         stride *= reshape->shape.size[axis];
@@ -40,20 +41,29 @@ struct flat_range reshape_range(const struct node *reshape, const struct box *bo
     return range;
 }
 
-/* The range is computed as a few boxes of the input, none larger than this one. */
+/* The ranges are computed as a few boxes of the input, none larger than this one. */
 static void estimate_reshape(struct estimate *estimate, const struct node *node,
                              const struct box *box)
 {
+    const struct reshape_groups *groups = node->parameters;
     const struct node *input = node->inputs[0];
-    int64_t count = reshape_range(node, box).count;
     struct box largest = box_whole(&input->shape);
-    int64_t rest = count;
-    for (int axis = largest.rank - 1; axis >= 0; axis--) {
-        if (rest < largest.count[axis])
-            largest.count[axis] = rest > 1 ? rest : 1;
-        rest /= input->shape.size[axis];
+    int64_t count = 1;
+    for (int group = 0; group < groups->count; group++) {
+        int64_t rest = reshape_range(node, box, group).count;
+        count *= rest;
+        const int first = groups->input_axis[group];
+        for (int axis = groups->input_axis[group + 1] - 1; axis >= first; axis--) {
+            if (rest < largest.count[axis])
+                largest.count[axis] = rest > 1 ? rest : 1;
+            rest /= input->shape.size[axis];
+        }
     }
-    estimate_strip(estimate, (double)count * td_dtype_size(node->dtype));
+    double bytes = (double)count * td_dtype_size(node->dtype);
+    if (count > box_elements(box))
+        estimate_strip(estimate, bytes);
+    else
+        estimate_workspace(estimate, bytes);
     estimate_into(estimate, input, &largest, (double)count / (double)box_elements(&largest));
 }
 
@@ -82,6 +92,27 @@ static bool only_moves_unit_axes(const struct td_shape *from, const struct td_sh
     return true;
 }
 
+static struct reshape_groups find_groups(const struct td_shape *from, const struct td_shape *to)
+{
+    struct reshape_groups groups = {0};
+    int source = 0;
+    int axis = 0;
+    while (td_shape_elements(from) > 0 && (source < from->rank || axis < to->rank)) {
+        int64_t taken = source < from->rank ? from->size[source++] : 1;
+        int64_t given = axis < to->rank ? to->size[axis++] : 1;
+        while (taken != given) {
+            if (taken < given)
+                taken *= from->size[source++];
+            else
+                given *= to->size[axis++];
+        }
+        groups.count++;
+        groups.input_axis[groups.count] = source;
+        groups.axis[groups.count] = axis;
+    }
+    return groups;
+}
+
 struct node *build_reshape(struct compiler *compiler, struct node *x, const struct td_shape *shape)
 {
     if (x->type->kind == NODE_RESHAPE && !x->stored && !td_shape_equal(&x->shape, shape))
@@ -92,12 +123,15 @@ struct node *build_reshape(struct compiler *compiler, struct node *x, const stru
     if (only_moves_unit_axes(&x->shape, shape, &map))
         return build_view(compiler, x, &map, shape);
 
+    struct reshape_groups groups = find_groups(&x->shape, shape);
     struct node prototype = {
         .type = &reshape_type,
         .dtype = x->dtype,
         .shape = *shape,
         .input_count = 1,
         .inputs = &x,
+        .parameters = &groups,
+        .parameter_bytes = sizeof groups,
     };
     return build_node(compiler, &prototype);
 }

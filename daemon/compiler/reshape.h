@@ -6,10 +6,21 @@
 /* The strides that show the reshaped node in its input's memory. False if there are none. */
 bool reshape_strides(const struct node *reshape, const int64_t *input_stride, int64_t *stride);
 
-/* From a box's first element to its last, as row-major positions in the node. */
+/*
+ * A reshape's parameters. Both shapes are cut into groups of axes that hold equally many elements,
+ * as [21 | H, W] and [21 | H * W] are. No element moves from one group to another.
+ */
+struct reshape_groups {
+    int count;
+    /* Where each group starts, and then the rank. */
+    int axis[TD_MAX_RANK + 1];
+    int input_axis[TD_MAX_RANK + 1];
+};
+
+/* From a box's first element to its last, as row-major positions within one group. */
 struct flat_range {
     int64_t first;
     int64_t count;
 };
 
-struct flat_range reshape_range(const struct node *reshape, const struct box *box);
+struct flat_range reshape_range(const struct node *reshape, const struct box *box, int group);
