@@ -13,6 +13,7 @@ KERNEL_SOURCES += \
 	kernels/simd/lookup/neon.h
 
 libcompiler_la_SOURCES += \
+	daemon/compiler/functions/axes.c daemon/compiler/functions/axes.h \
 	daemon/compiler/functions/reduce.c \
 	daemon/compiler/functions/reduction.c daemon/compiler/functions/reduction.h \
 	daemon/compiler/functions/take.c daemon/compiler/functions/take.h

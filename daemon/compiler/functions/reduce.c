@@ -1,6 +1,6 @@
-/* sum, mean, amax, amin, argmax, argmin and softmax: from their arguments to one axis to reduce. */
+/* sum, mean, amax, amin, argmax, argmin and softmax: their arguments, and empty inputs. */
 #include "daemon/compiler/builders.h"
-#include "daemon/compiler/functions/reduction.h"
+#include "daemon/compiler/functions/axes.h"
 
 #include <math.h>
 
@@ -56,30 +56,6 @@ static struct reduced_axes read_arguments(struct call *call)
     return axes;
 }
 
-/* x as [1, outer, length, inner]. The reduced axes gather where the last of them is. */
-static struct node *gather_axes(struct compiler *compiler, const struct reduced_axes *axes)
-{
-    const struct td_shape *shape = &axes->x->shape;
-    int last = -1;
-    for (int axis = 0; axis < shape->rank; axis++) {
-        if (axes->reduced[axis] && shape->size[axis] > 1)
-            last = axis;
-    }
-    struct td_shape gathered = {REDUCTION_RANK, {1, 1, 1, 1}};
-    int order[TD_MAX_RANK];
-    int placed = 0;
-    for (int group = AXIS_OUTER; group <= AXIS_INNER; group++) {
-        for (int axis = 0; axis < shape->rank; axis++) {
-            int kept_group = axis < last ? AXIS_OUTER : AXIS_INNER;
-            if (group == (axes->reduced[axis] ? AXIS_LENGTH : kept_group)) {
-                order[placed++] = axis;
-                gathered.size[group] *= shape->size[axis];
-            }
-        }
-    }
-    return build_reshape(compiler, build_transpose(compiler, axes->x, order), &gathered);
-}
-
 static bool is_empty(const struct reduced_axes *axes)
 {
     return td_shape_elements(&axes->x->shape) == 0;
@@ -90,17 +66,14 @@ static struct node *build_sum(struct compiler *compiler, const struct reduced_ax
 {
     if (is_empty(axes))
         return build_filled(compiler, TD_F32, &axes->result, divisor == 0 ? NAN : 0);
-    struct node *x = gather_axes(compiler, axes);
-    if (x->dtype != TD_F32)
-        return build_reshape(compiler, build_exact_sum(compiler, x, (int32_t)divisor),
-                             &axes->result);
-
-    struct node *sum = build_reduction(compiler, REDUCE_SUM, x);
-    if (divisor != 1) {
-        struct node *count = build_filled(compiler, TD_F32, &(struct td_shape){0}, (double)divisor);
-        sum = build_float(compiler, OP_DIVIDE, sum, count);
+    if (axes->x->dtype != TD_F32) {
+        struct node *sum = build_exact_sum_over(compiler, axes->x, axes->reduced, (int32_t)divisor);
+        return build_reshape(compiler, sum, &axes->result);
     }
-    return build_reshape(compiler, sum, &axes->result);
+
+    struct node *sum = build_reduction_over(compiler, REDUCE_SUM, axes->x, axes->reduced);
+    sum = build_reshape(compiler, sum, &axes->result);
+    return build_quotient(compiler, sum, (int32_t)divisor);
 }
 
 static struct node *build_extreme(struct call *call, const struct reduced_axes *axes,
@@ -112,12 +85,11 @@ static struct node *build_extreme(struct call *call, const struct reduced_axes *
                       td_shape_format(&axes->x->shape).text);
     }
     struct compiler *compiler = call->compiler;
-    if (is_empty(axes))
-        return build_filled(compiler, reduction_result_dtype(reduction, axes->x->dtype),
-                            &axes->result, 0);
-    struct node *best = build_reduction(compiler, reduction, gather_axes(compiler, axes));
-    if (reduction_result_planes(reduction) == 2)
-        best = build_slice(compiler, best, AXIS_PLANE, 1, 1, 1);
+    if (is_empty(axes)) {
+        enum td_dtype dtype = reduction_result_dtype(reduction, axes->x->dtype);
+        return build_filled(compiler, dtype, &axes->result, 0);
+    }
+    struct node *best = build_reduction_over(compiler, reduction, axes->x, axes->reduced);
     return build_reshape(compiler, best, &axes->result);
 }
 

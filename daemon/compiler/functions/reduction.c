@@ -212,6 +212,14 @@ struct node *build_reduction(struct compiler *compiler, enum reduction reduction
     return result;
 }
 
+struct node *build_quotient(struct compiler *compiler, struct node *x, int32_t divisor)
+{
+    if (divisor == 1)
+        return build_cast(compiler, x, TD_F32);
+    struct node *count = build_filled(compiler, TD_F32, &(struct td_shape){0}, divisor);
+    return build_float(compiler, OP_DIVIDE, x, count);
+}
+
 struct node *build_exact_sum(struct compiler *compiler, struct node *x, int32_t divisor)
 {
     int64_t terms = x->shape.size[AXIS_LENGTH];
@@ -219,15 +227,8 @@ struct node *build_exact_sum(struct compiler *compiler, struct node *x, int32_t 
         double bound =
             (double)terms * fmax(td_dtypes[x->dtype].highest, -td_dtypes[x->dtype].lowest);
         /* Where i32 holds the sum and f32 the dividend, ordinary operations round only once. */
-        if (bound <= (divisor == 1 ? INT32_MAX : 0x1p24)) {
-            const struct td_shape scalar = {0};
-            struct node *sum =
-                build_cast(compiler, build_reduction(compiler, REDUCE_SUM, x), TD_F32);
-            if (divisor == 1)
-                return sum;
-            return build_float(compiler, OP_DIVIDE, sum,
-                               build_filled(compiler, TD_F32, &scalar, divisor));
-        }
+        if (bound <= (divisor == 1 ? INT32_MAX : 0x1p24))
+            return build_quotient(compiler, build_reduction(compiler, REDUCE_SUM, x), divisor);
         x = build_blocks(compiler, REDUCE_SUM, x, 1);
     }
 

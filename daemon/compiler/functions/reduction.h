@@ -31,6 +31,9 @@ struct reduce_parameters {
 /* Reduces the whole length of x, which has one plane and is not empty. */
 struct node *build_reduction(struct compiler *compiler, enum reduction reduction, struct node *x);
 
+/* x in f32, divided by a count. */
+struct node *build_quotient(struct compiler *compiler, struct node *x, int32_t divisor);
+
 /* The exact sum of integers over that length, divided and then rounded to f32. */
 struct node *build_exact_sum(struct compiler *compiler, struct node *x, int32_t divisor);
 

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 enum function {
     SUM,
@@ -221,6 +222,70 @@ Test(reduce, a_float_sum_depends_only_on_the_shape)
         tensor_free(&y);
         tensor_free(&whole);
         tensor_free(&moved);
+        tensor_free(&x);
+    }
+}
+
+/* Which element of the result, with the axes of `mask` reduced, an element of x goes into. */
+static int64_t result_index(const struct td_shape *shape, unsigned mask, int64_t index)
+{
+    int64_t result = 0;
+    int64_t stride = 1;
+    for (int axis = shape->rank - 1; axis >= 0; axis--) {
+        if (!(mask >> axis & 1)) {
+            result += index % shape->size[axis] * stride;
+            stride *= shape->size[axis];
+        }
+        index /= shape->size[axis];
+    }
+    return result;
+}
+
+static void check_axes(uint64_t *random, enum function function, const struct tensor *x,
+                       unsigned mask)
+{
+    const struct td_layout *layout = &x->view.layout;
+    struct td_shape shape = layout->shape;
+    char axes[16] = "";
+    for (int axis = 0; axis < shape.rank; axis++) {
+        if (mask >> axis & 1) {
+            shape.size[axis] = 1;
+            snprintf(axes + strlen(axes), sizeof axes - strlen(axes), "%d,", axis);
+        }
+    }
+    char program[64];
+    snprintf(program, sizeof program, "y = %s(%s, [%s], keepdims=True)", names[function],
+             random_between(random, 0, 1) ? "x" : "relu(x)", axes);
+    enum td_dtype dtype = result_dtype(function, layout->dtype);
+    struct tensor y = tensor_new(random, "y", dtype, shape, STRIDES_RANDOM);
+    run_program(kernels_available(0), program, x, 1, &y);
+
+    double *expected = calloc((size_t)td_shape_elements(&shape), sizeof *expected);
+    for (int64_t i = td_shape_elements(&layout->shape) - 1; i >= 0; i--) {
+        double *into = &expected[result_index(&layout->shape, mask, i)];
+        *into = function == SUM ? *into + tensor_get(x, i) : fmax(*into, tensor_get(x, i));
+    }
+    int64_t wrong = 0;
+    for (int64_t i = td_shape_elements(&shape) - 1; i >= 0; i--)
+        wrong += tensor_get(&y, i) != expected[i];
+    free(expected);
+    cr_assert(wrong == 0, "%s on %s", program, td_shape_format(&layout->shape).text);
+    tensor_free(&y);
+}
+
+Test(reduce, every_set_of_axes)
+{
+    static const struct td_shape tensors[] = {
+        {4, {3, 5, 17, 16}}, {4, {2, 300, 1, 9}}, {4, {4, 3, 2, 260}}, {4, {21, 1, 40, 50}}};
+    uint64_t random = 7;
+    for (unsigned trial = 0; trial < 4 * 16 * 2; trial++) {
+        enum td_dtype dtype = trial / 64 ? TD_F32 : TD_I16;
+        struct tensor x = tensor_new(&random, "x", dtype, tensors[trial / 16 % 4], STRIDES_RANDOM);
+        /* Small whole numbers, whose sum is the same in any order. */
+        for (int64_t i = td_shape_elements(&x.view.layout.shape) - 1; i >= 0; i--)
+            tensor_set(&x, i, (double)random_between(&random, 0, 499));
+        check_axes(&random, SUM, &x, trial % 16);
+        check_axes(&random, AMAX, &x, trial % 16);
         tensor_free(&x);
     }
 }
