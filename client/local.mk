@@ -39,3 +39,29 @@ client_examples_normalise_LDADD = libexample.la libtensord.la
 noinst_PROGRAMS += client/examples/residual
 client_examples_residual_CPPFLAGS = $(APP_CPPFLAGS)
 client_examples_residual_LDADD = libexample.la libtensord.la
+
+if BUILD_TENSORCTL
+bin_PROGRAMS += tensorctl
+dist_man1_MANS = client/tensorctl/tensorctl.1
+tensorctl_CPPFLAGS = $(APP_CPPFLAGS) $(TENSORCTL_CFLAGS) $(MSGPACK_CFLAGS)
+tensorctl_LDADD = libtensord.la libproto.la $(TENSORCTL_LIBS) $(MSGPACK_LIBS) -lm
+tensorctl_SOURCES = \
+	client/tensorctl/array.c client/tensorctl/array.h \
+	client/tensorctl/call.c \
+	client/tensorctl/command.h \
+	client/tensorctl/file.c client/tensorctl/file.h \
+	client/tensorctl/help.c client/tensorctl/help.h \
+	client/tensorctl/image.c client/tensorctl/image.h \
+	client/tensorctl/input.c client/tensorctl/input.h \
+	client/tensorctl/main.c \
+	client/tensorctl/metrics.c \
+	client/tensorctl/npy.c client/tensorctl/npy.h \
+	client/tensorctl/print.c client/tensorctl/print.h \
+	client/tensorctl/reference.c client/tensorctl/reference.h \
+	client/tensorctl/report.c client/tensorctl/report.h \
+	client/tensorctl/rpc.c client/tensorctl/rpc.h \
+	client/tensorctl/run.c \
+	client/tensorctl/selftest.c \
+	client/tensorctl/status.c \
+	client/tensorctl/work.c client/tensorctl/work.h
+endif
