@@ -51,7 +51,7 @@ tensord_status td_dial(tensord *td)
 /* Drops the reply just read. Unlike msgpack_unpacker_next(), this keeps its memory for the next. */
 static void forget_reply(msgpack_unpacker *replies)
 {
-    if (msgpack_unpacker_flush_zone(replies))
+    if (replies->z && msgpack_unpacker_flush_zone(replies))
         msgpack_unpacker_reset_zone(replies);
     msgpack_unpacker_reset(replies);
 }
