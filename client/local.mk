@@ -42,7 +42,7 @@ client_examples_residual_LDADD = libexample.la libtensord.la
 
 if BUILD_TENSORCTL
 bin_PROGRAMS += tensorctl
-dist_man1_MANS = client/tensorctl/tensorctl.1
+dist_man1_MANS += client/tensorctl/tensorctl.1
 tensorctl_CPPFLAGS = $(APP_CPPFLAGS) $(TENSORCTL_CFLAGS) $(MSGPACK_CFLAGS)
 tensorctl_LDADD = libtensord.la libproto.la $(TENSORCTL_LIBS) $(MSGPACK_LIBS) -lm
 tensorctl_SOURCES = \
