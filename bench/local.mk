@@ -1,0 +1,26 @@
+EXTRA_PROGRAMS += bench/tensord-bench
+CLEANFILES += bench/tensord-bench$(EXEEXT)
+
+bench_tensord_bench_SOURCES = \
+	bench/bench.h \
+	bench/echo.c \
+	bench/loops.c \
+	bench/main.c \
+	bench/race.c \
+	bench/rivals.h \
+	bench/rows.c \
+	bench/vector_pow.c \
+	bench/work.c \
+	bench/xnnpack.c
+bench_tensord_bench_CPPFLAGS = $(APP_CPPFLAGS)
+bench_tensord_bench_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS)
+bench_tensord_bench_LDADD = libtensord.la libprivatedaemon.la libkernels.la libproto.la \
+	$(BENCH_LIBS) -lm
+
+# These must come after the -O2 in CFLAGS.
+bench/tensord_bench-loop%: override CFLAGS += -O3 -fno-trapping-math $(BENCH_NATIVE_CFLAGS)
+
+# For example: make bench BENCH_OPTIONS='--size large --seconds 20 "pow*"'
+.PHONY: bench
+bench: tensord$(EXEEXT) bench/tensord-bench$(EXEEXT)
+	@TENSORD_COMMAND=./tensord$(EXEEXT) bench/tensord-bench$(EXEEXT) $(BENCH_OPTIONS)

@@ -1,0 +1,229 @@
+/* The benchmark's options, and its Markdown table. */
+#include "bench/bench.h"
+#include "kernels/kernels.h"
+#include "tests/support/daemon.h"
+
+#include <argp.h>
+#include <errno.h>
+#include <error.h>
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Sized for the second-level cache, the last-level cache, and memory. */
+static const struct size standard_sizes[] = {
+    {"small", 16, 56, 56, 128, 128},
+    {"medium", 64, 112, 112, 480, 640},
+    {"large", 64, 448, 448, 2160, 3840},
+};
+
+enum {
+    MAX_CHOICES = 8,
+    MAX_AXIS = 1 << 16,
+};
+
+struct options {
+    struct size sizes[MAX_CHOICES];
+    size_t size_count;
+    int threads[MAX_CHOICES];
+    size_t thread_count;
+    double seconds;
+    const char *isa;
+    bool fresh;
+    char **patterns;
+};
+
+static const struct argp_option flags[] = {
+    {"size", 's', "SIZE", 0, "small, medium, large or CxHxW; repeatable (default: all three)", 0},
+    {"threads", 't', "N", 0, "Repeatable (default: 1 and 2)", 0},
+    {"seconds", 'S', "S", 0, "For the whole run, though each line takes 3 rounds (default: 180)",
+     0},
+    {"isa", 'i', "NAME", 0, "For the daemon, libmvec and SLEEF; the others use the best", 0},
+    {"fresh", 'f', NULL, 0, "Time writing the inputs and reading the output too", 0},
+    {0},
+};
+
+static bool parse_size(char *text, struct size *size)
+{
+    for (size_t i = 0; i < COUNT(standard_sizes); i++) {
+        *size = standard_sizes[i];
+        if (strcmp(text, size->name) == 0)
+            return true;
+    }
+    int64_t axes[3];
+    for (int i = 0; i < 3; i++) {
+        axes[i] = strtol(text, &text, 10);
+        if (axes[i] < 1 || axes[i] > MAX_AXIS || *text++ != (i < 2 ? 'x' : '\0'))
+            return false;
+    }
+    *size = (struct size){NULL, axes[0], axes[1], axes[2], axes[1], axes[2]};
+    return true;
+}
+
+static error_t parse_flag(int key, char *text, struct argp_state *state)
+{
+    struct options *options = state->input;
+    char *end;
+    if (options->size_count + (key == 's') > MAX_CHOICES ||
+        options->thread_count + (key == 't') > MAX_CHOICES)
+        argp_error(state, "a flag may be given %d times at most", MAX_CHOICES);
+    switch (key) {
+    case 's':
+        if (!parse_size(text, &options->sizes[options->size_count++]))
+            argp_error(state, "--size must be small, medium, large, or such as 3x224x224");
+        return 0;
+    case 't': {
+        long threads = strtol(text, &end, 10);
+        if (*end || threads < 1 || threads > MAX_THREADS)
+            argp_error(state, "--threads must be from 1 to %d", MAX_THREADS);
+        options->threads[options->thread_count++] = (int)threads;
+        return 0;
+    }
+    case 'S':
+        options->seconds = strtod(text, &end);
+        if (*end || !(options->seconds > 0))
+            argp_error(state, "--seconds must be a positive number");
+        return 0;
+    case 'i':
+        options->isa = NULL;
+        for (int i = 0; kernels_available(i); i++) {
+            if (strcmp(text, kernels_available(i)->name) == 0)
+                options->isa = text;
+        }
+        if (!options->isa)
+            argp_error(state, "this processor has no instruction set named %s", text);
+        return 0;
+    case 'f':
+        options->fresh = true;
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static struct options parse_options(int argc, char **argv)
+{
+    static const struct argp parser = {
+        flags, parse_flag, "[ROW...]",
+        .doc = "Times programs through libtensord, beside loops and libraries in process.\v"
+               "A ROW is a name from the table, or a pattern such as 'add*'. "
+               "$TENSORD_COMMAND starts the daemon."};
+    struct options options = {.seconds = 180, .isa = kernels_available(0)->name};
+    int first_pattern;
+    argp_parse(&parser, argc, argv, 0, &first_pattern, &options);
+    options.patterns = argv + first_pattern;
+    if (options.size_count == 0) {
+        memcpy(options.sizes, standard_sizes, sizeof standard_sizes);
+        options.size_count = COUNT(standard_sizes);
+    }
+    if (options.thread_count == 0) {
+        options.threads[options.thread_count++] = 1;
+        options.threads[options.thread_count++] = 2;
+    }
+    return options;
+}
+
+/* At how many sizes the row is to run. */
+static size_t sizes_for(const struct row *row, const struct options *options)
+{
+    bool chosen = !options->patterns[0];
+    for (char **pattern = options->patterns; *pattern; pattern++)
+        chosen |= fnmatch(*pattern, row->name, 0) == 0;
+    if (!chosen)
+        return 0;
+    return row->size ? 1 : options->size_count;
+}
+
+static void print_rivals(const struct standings *standings, bool limits)
+{
+    const char *separator = " ";
+    for (int i = 0; i < standings->count; i++) {
+        const struct standing *standing = &standings->rivals[i];
+        if (standing->rival->is_limit == limits) {
+            printf("%s%.2fx %s (%.1f)", separator, standing->ratio, standing->rival->name,
+                   standing->microseconds);
+            separator = ", ";
+        }
+    }
+    fputs(" |", stdout);
+}
+
+static void run_line(struct work *work, double seconds, bool fresh)
+{
+    work_open(work);
+    struct standings standings = race(work, seconds, fresh);
+    const int64_t *shape = work->inputs[0].shape;
+    printf("| %s | %" PRId64 "x%" PRId64 "x%" PRId64 " | %d | %.1f | %.1f |", work->row->name,
+           shape[0], shape[1], shape[2], work->threads, standings.microseconds,
+           standings.computing);
+    print_rivals(&standings, true);
+    print_rivals(&standings, false);
+    putchar('\n');
+    fflush(stdout);
+    work_close(work);
+}
+
+/* One for each thread count. */
+static struct service {
+    struct private_daemon daemon;
+    char flags[64];
+    tensord *connection;
+} services[MAX_CHOICES];
+
+static void stop_services(void)
+{
+    for (size_t i = 0; i < COUNT(services) && services[i].daemon.pid; i++) {
+        tensord_close(services[i].connection);
+        private_daemon_stop(&services[i].daemon);
+    }
+}
+
+static void start_service(struct service *service, int threads, const char *isa)
+{
+    snprintf(service->flags, sizeof service->flags, "--threads %d --isa %s", threads, isa);
+    if (!private_daemon_start(&service->daemon, service->flags))
+        exit(1);
+    service->connection = tensord_connect(service->daemon.socket);
+    if (!service->connection)
+        error(1, errno, "%s", service->daemon.socket);
+}
+
+static void run_row(const struct row *row, const struct options *options, double seconds_a_line)
+{
+    for (size_t size = 0; size < sizes_for(row, options); size++) {
+        for (size_t i = 0; i < options->thread_count; i++) {
+            struct work work = {
+                .row = row,
+                .size = row->size ? *row->size : options->sizes[size],
+                .threads = options->threads[i],
+                .isa = options->isa,
+                .connection = services[i].connection,
+            };
+            run_line(&work, seconds_a_line, options->fresh);
+        }
+    }
+}
+
+int main(int argc, char **argv)
+{
+    struct options options = parse_options(argc, argv);
+    size_t lines = 0;
+    for (size_t i = 0; i < row_count; i++)
+        lines += sizes_for(&rows[i], &options) * options.thread_count;
+    if (lines == 0)
+        error(argp_err_exit_status, 0, "no row has such a name");
+
+    atexit(stop_services);
+    for (size_t i = 0; i < options.thread_count; i++)
+        start_service(&services[i], options.threads[i], options.isa);
+
+    printf("Median microseconds a call, on %s%s. Above 1x, tensord is the faster.\n\n", options.isa,
+           options.fresh ? ", with fresh data" : "");
+    puts("| Work | Input | Threads | tensord | Computing | Against the limit | Against peers |");
+    puts("|---|---|--:|--:|--:|---|---|");
+    for (size_t i = 0; i < row_count; i++)
+        run_row(&rows[i], &options, options.seconds / (double)lines);
+    return 0;
+}
