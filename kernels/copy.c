@@ -8,6 +8,8 @@
  */
 #include "kernels/copy.h"
 
+#include <stdlib.h>
+
 /* Steps count elements. */
 struct axis {
     ptrdiff_t count;
@@ -139,19 +141,39 @@ SIMD_INLINE void interleave(char *to, const char *from, struct plane plane, int 
     }
 }
 
-/* [n, ways] to [n, ways], with the ways in reverse order: BGR to RGB. */
-SIMD_INLINE void swap_ways(char *to, const char *from, struct plane plane, int ways, int size)
+/*
+ * Pixels of `pitch` elements to pixels of their first `ways`, with the pixels or the channels or
+ * both in reverse: a mirror image, BGR to RGB, RGBA to RGB. `rows.count` is at least a vector.
+ */
+SIMD_INLINE void repack(char *to, const char *from, struct plane plane, int ways, int pitch,
+                        int size)
 {
+    ptrdiff_t lanes = VECTOR_BYTES / size;
     ptrdiff_t count = plane.rows.count;
-    for (ptrdiff_t at = 0; at < count; at = next_piece(at, VECTOR_BYTES / size, count)) {
+    bool mirrors = plane.rows.from < 0;
+    bool swaps = plane.columns.from < 0;
+    from -= ((mirrors ? (lanes - 1) * pitch : 0) + (swaps ? ways - 1 : 0)) * size;
+    for (ptrdiff_t at = 0; at < count; at = next_piece(at, lanes, count)) {
         vu8 v[4];
-        vu8 swapped[4];
-        vu8_load_separated(from + (at * ways - (ways - 1)) * size, ways, size, v);
+        vu8 arranged[4];
+        vu8_load_separated(from + at * plane.rows.from * size, pitch, size, v);
         UNROLLED
-        for (int way = 0; way < ways; way++)
-            swapped[way] = v[ways - 1 - way];
-        vu8_store_interleaved(to + at * ways * size, ways, size, swapped);
+        for (int way = 0; way < ways; way++) {
+            vu8 channel = swaps ? v[ways - 1 - way] : v[way];
+            arranged[way] = mirrors ? vu8_reverse(channel, size) : channel;
+        }
+        vu8_store_interleaved(to + at * ways * size, ways, size, arranged);
     }
+}
+
+/* The last pixel's fourth element is outside the source, so that pixel goes by itself. */
+SIMD_INLINE void drop_fourth_channel(char *to, const char *from, struct plane plane, int size)
+{
+    ptrdiff_t last = --plane.rows.count;
+    repack(to, from, plane, 3, 4, size);
+    for (int way = 0; way < 3; way++)
+        memcpy(to + (3 * last + way) * size, from + (4 * last + way * plane.columns.from) * size,
+               (size_t)size);
 }
 
 /* Pixels of `ways` channels. False if the plane is something else. */
@@ -166,8 +188,11 @@ SIMD_INLINE bool copy_pixels(char *to, const char *from, struct plane plane, int
         separate(to, from, plane, ways, size);
     else if (to_pixels && rows.from == 1)
         interleave(to, from, plane, ways, size);
-    else if (to_pixels && rows.from == ways && columns.from == -1)
-        swap_ways(to, from, plane, ways, size);
+    else if (to_pixels && labs(rows.from) == ways && labs(columns.from) == 1)
+        repack(to, from, plane, ways, ways, size);
+    else if (to_pixels && ways == 3 && rows.from == 4 && labs(columns.from) == 1 &&
+             rows.count > lanes)
+        drop_fourth_channel(to, from, plane, size);
     else
         return false;
     return true;

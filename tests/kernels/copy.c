@@ -44,6 +44,17 @@ static int64_t mirrored(const struct td_shape *x, int64_t index)
     return index - index % x->size[1] + x->size[1] - 1 - index % x->size[1];
 }
 
+static int64_t upside_down(const struct td_shape *x, int64_t index)
+{
+    return (x->size[0] - 1 - index / x->size[1]) * x->size[1] + index % x->size[1];
+}
+
+static int64_t without_last_column_mirrored(const struct td_shape *x, int64_t index)
+{
+    int64_t columns = x->size[1] - 1;
+    return index / columns * x->size[1] + columns - 1 - index % columns;
+}
+
 static int64_t last_of_row(const struct td_shape *x, int64_t index)
 {
     return (index + 1) * x->size[1] - 1;
@@ -77,6 +88,9 @@ Test(copy, pixels_and_transposes)
             check(&random, "y = transpose(x)", tall, flat, STRIDES_DENSE, transposed);
             check(&random, "y = transpose(x)", flat, tall, STRIDES_DENSE, transposed);
             check(&random, "y = x[:, ::-1]", tall, tall, STRIDES_DENSE, mirrored);
+            check(&random, "y = x[::-1]", tall, tall, STRIDES_DENSE, upside_down);
+            check(&random, "y = x[:, -2::-1]", tall, matrix(wide[k], narrow[i] - 1), STRIDES_DENSE,
+                  without_last_column_mirrored);
             check(&random, "y = x[:, -1]", tall, (struct td_shape){1, {wide[k]}}, STRIDES_DENSE,
                   last_of_row);
         }
