@@ -8,6 +8,8 @@
 
 #include "daemon/compiler/cost.h"
 
+#include <math.h>
+
 /* Half of the smallest L2 cache that a gateway is likely to have. */
 static const double strip_bytes = 128 * 1024;
 /* The margin covers alignment, and operators that round their rows up. */
@@ -38,36 +40,62 @@ static int64_t count_tiles(const struct td_shape *shape, const struct box *tile)
 /* Long axes are cut at whole blocks of vectors, so that only the last tile has a tail. */
 static int64_t halve(int64_t count)
 {
-    int64_t unit = count >= 8192 ? 512 : 1;
-    if (count >= 1024 && count < 8192)
+    int64_t unit = count >= 32768 ? 512 : 1;
+    if (count >= 4096 && count < 32768)
         unit = 64;
     return ((count + 1) / 2 + unit - 1) / unit * unit;
 }
 
-bool tiling_choose(struct compiler *compiler, struct pass *pass)
+struct candidate {
+    struct box tile;
+    struct cost cost;
+    /* Of the whole pass. */
+    double work;
+};
+
+static struct candidate assess(struct compiler *compiler, const struct pass *pass,
+                               const struct box *tile)
 {
     const struct td_shape *shape = &pass->node->shape;
-    struct box tile = box_whole(shape);
-    struct cost cost = cost_of_tile(compiler, pass, &tile);
-    while (!is_comfortable(cost, compiler->machine) && box_elements(&tile) > 1) {
-        const struct box larger = tile;
-        double cheapest = 0;
-        for (int axis = 0; axis < larger.rank; axis++) {
-            if (larger.count[axis] == 1)
-                continue;
-            struct box half = larger;
-            half.count[axis] = halve(larger.count[axis]);
-            struct cost half_cost = cost_of_tile(compiler, pass, &half);
-            double total = half_cost.average_work * (double)count_tiles(shape, &half);
-            /* An inner axis must win clearly: the model does not see all that short rows cost. */
-            if (cheapest == 0 || total < 0.97 * cheapest) {
-                cheapest = total;
-                tile = half;
-                cost = half_cost;
-            }
-        }
+    struct cost cost = cost_of_tile(compiler, pass, tile);
+    /* With few tiles a short one leaves a thread idle, so it counts in full. */
+    double tiles = (double)count_tiles(shape, tile);
+    if (tiles > 8)
+        tiles = (double)td_shape_elements(shape) / (double)box_elements(tile);
+    return (struct candidate){*tile, cost, cost.average_work * tiles};
+}
+
+static struct candidate best_half(struct compiler *compiler, const struct pass *pass,
+                                  const struct box *tile)
+{
+    struct candidate best = {.work = INFINITY};
+    for (int axis = 0; axis < tile->rank; axis++) {
+        if (tile->count[axis] == 1)
+            continue;
+        struct box half = *tile;
+        half.count[axis] = halve(tile->count[axis]);
+        struct candidate candidate = assess(compiler, pass, &half);
+        /* A near tie goes to the outer axis: the model does not see all that short rows cost. */
+        if (candidate.work < 0.995 * best.work)
+            best = candidate;
     }
-    pass->tile = tile;
-    pass->tile_count = (uint32_t)count_tiles(shape, &tile);
-    return is_bearable(cost, compiler->machine);
+    return best;
+}
+
+bool tiling_choose(struct compiler *compiler, struct pass *pass)
+{
+    const struct machine *machine = compiler->machine;
+    struct box whole = box_whole(&pass->node->shape);
+    struct candidate chosen = assess(compiler, pass, &whole);
+    while (!is_comfortable(chosen.cost, machine) && box_elements(&chosen.tile) > 1) {
+        struct candidate half = best_half(compiler, pass, &chosen.tile);
+        /* Where the border of a long window is most of the work, smaller tiles are hardly shorter.
+         */
+        if (half.work > 1.4 * chosen.work && is_bearable(chosen.cost, machine))
+            break;
+        chosen = half;
+    }
+    pass->tile = chosen.tile;
+    pass->tile_count = (uint32_t)count_tiles(&pass->node->shape, &chosen.tile);
+    return is_bearable(chosen.cost, machine);
 }
