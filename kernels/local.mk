@@ -10,6 +10,7 @@ KERNEL_SOURCES = \
 	kernels/map/map.c kernels/map/map.h \
 	kernels/map/stage.h \
 	kernels/map/u8.c \
+	kernels/map/widths.h \
 	kernels/simd/avx2.h \
 	kernels/simd/avx512.h \
 	kernels/simd/generic.h \

@@ -5,7 +5,7 @@
 
 enum {
     /* An operation adds a few nodes: conversions, constants, the parts of a reduction. */
-    MAX_NODES = 8 * TD_MAX_OPERATIONS,
+    MAX_NODES = 16 * TD_MAX_OPERATIONS,
 };
 
 struct node_link {

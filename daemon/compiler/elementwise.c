@@ -122,7 +122,7 @@ struct node *build_cast(struct compiler *compiler, struct node *x, enum td_dtype
     if (x->dtype == dtype)
         return x;
     if (dtype == TD_F32)
-        return build_elementwise(compiler, (struct elementwise){OP_TO_F32, LANES_I32}, dtype, x,
+        return build_elementwise(compiler, (struct elementwise){OP_TO_F32, LANES_F32}, dtype, x,
                                  NULL);
     if (x->dtype == TD_F32) {
         x = build_elementwise(compiler, (struct elementwise){OP_TO_I32, LANES_F32}, TD_I32, x,

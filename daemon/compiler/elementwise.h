@@ -5,7 +5,7 @@
 
 struct elementwise {
     enum operation operation;
-    /* LANES_F32 or LANES_I32: what the operands are when the operation sees them. */
+    /* LANES_F32 if the operands or the result are floats, else LANES_I32. */
     enum lanes lanes;
 };
 

@@ -32,6 +32,7 @@ libcompiler_la_SOURCES += \
 	daemon/compiler/reshape.c daemon/compiler/reshape.h \
 	daemon/compiler/schedule.c daemon/compiler/schedule.h \
 	daemon/compiler/scope.c daemon/compiler/scope.h \
+	daemon/compiler/sink.c daemon/compiler/sink.h \
 	daemon/compiler/subscript.c daemon/compiler/subscript.h \
 	daemon/compiler/table.c \
 	daemon/compiler/tiling.c daemon/compiler/tiling.h \

@@ -201,6 +201,28 @@ static void survey(struct generator *generator)
         program->streams[program->stream_count++] = expression->results[i];
 }
 
+/* Drops the spills that nothing reads, and lets loads and stores do the conversions next to them.
+ */
+static void tidy(struct generator *generator)
+{
+    struct map_program *program = &generator->program;
+    int kept = 1;
+    for (int i = 1; i < program->step_count; i++) {
+        struct map_step step = program->steps[i];
+        struct map_step *before = &program->steps[kept - 1];
+        if (before->operation == OP_LOAD && step.operation == OP_TO_F32) {
+            before->lanes = LANES_F32;
+        } else if (before->operation == OP_TO_I32 && step.operation == OP_STORE &&
+                   !generator->is_unread[i]) {
+            *before = step;
+            before->lanes = LANES_F32;
+        } else if (!generator->is_unread[i]) {
+            program->steps[kept++] = step;
+        }
+    }
+    program->step_count = kept;
+}
+
 const struct map_program *map_program_build(struct compiler *compiler, struct node *const *results,
                                             int count)
 {
@@ -230,16 +252,11 @@ const struct map_program *map_program_build(struct compiler *compiler, struct no
         release(&generator, expression->result_terms[i]);
     }
 
-    int kept = 0;
-    for (int i = 0; i < program->step_count; i++) {
-        if (generator.is_unread[i])
-            continue;
+    tidy(&generator);
+    for (int i = 0; i < program->step_count; i++)
         program->work += operation_work(program->steps[i].operation) * program->lane_size / 16.0;
-        program->steps[kept++] = program->steps[i];
-    }
-    program->step_count = kept;
-    program->steps =
-        compile_keep_copy(compiler, program->steps, (size_t)kept, sizeof *program->steps);
+    program->steps = compile_keep_copy(compiler, program->steps, (size_t)program->step_count,
+                                       sizeof *program->steps);
     return compile_keep_copy(compiler, program, 1, sizeof *program);
 }
 

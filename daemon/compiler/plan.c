@@ -1,6 +1,7 @@
 /* From a request to a plan: parse it, match its outputs, and schedule them. */
 #include "daemon/compiler/parser.h"
 #include "daemon/compiler/schedule.h"
+#include "daemon/compiler/sink.h"
 #include "daemon/compiler/view.h"
 
 #include <stdlib.h>
@@ -69,6 +70,7 @@ static void compile(struct compiler *compiler)
     for (int i = 0; i < plan->output_count; i++)
         plan->outputs[i] = match_output(compiler, &scope, &outputs[i]);
 
+    sink_views(compiler);
     schedule_passes(compiler);
     plan->formula_count = compiler->formula_count;
     plan->formulas = compile_keep_copy(compiler, compiler->formulas, (size_t)plan->formula_count,

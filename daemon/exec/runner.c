@@ -8,8 +8,9 @@ static const struct binary_loops *find_loops(const struct runner *runner)
     const struct map_program *program = runner->program;
     const struct map_step *steps = program->steps;
     bool has_relu = program->step_count == 4 && steps[2].operation == OP_RELU;
-    if (program->step_count != 3 + has_relu || runner->streaming || steps[1].lanes != LANES_F32 ||
-        steps[1].place != PLACE_STREAM || steps[program->step_count - 1].dtype != TD_F32)
+    if (program->step_count != 3 + has_relu || runner->streaming || steps[0].dtype != TD_F32 ||
+        steps[1].lanes != LANES_F32 || steps[1].place != PLACE_STREAM ||
+        steps[program->step_count - 1].dtype != TD_F32)
         return NULL;
     const struct binary_loops *loops = &runner->kernels->binary[steps[1].operation][has_relu];
     return loops->stream ? loops : NULL;

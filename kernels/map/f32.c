@@ -1,5 +1,5 @@
 /* The stages on f32 lanes whose results are exact or rounded once. */
-#include "kernels/map/stage.h"
+#include "kernels/map/widths.h"
 
 #define F32_STAGES(function) BINARY_STAGES(function, vf32, float, vf32_splat)
 
@@ -76,8 +76,34 @@ UNARY_STAGE(vf32_round, vf32)
 UNARY_STAGE(vf32_floor, vf32)
 UNARY_STAGE(vf32_ceil, vf32)
 UNARY_STAGE(vi32_from_f32, vf32)
+UNARY_STAGE(vf32_from_i32, vi32)
 
-/* Loads and stores do not look at the bits, so the i32 ones serve. */
+/* Defines the stages that load integers as floats, and store floats as integers. */
+#define CONVERTING_STAGES(name, dtype, element)                                              \
+    STAGE(load_##name##_stream)                                                              \
+    {                                                                                        \
+        load_widened(v, stage_block(stage, index, sizeof(element)), dtype, sizeof(float));   \
+        vf32_from_i32_stage_body(stage, index, v);                                           \
+    }                                                                                        \
+    STAGE(load_##name##_scalar)                                                              \
+    {                                                                                        \
+        UNROLLED                                                                             \
+        for (int i = 0; i < STAGE_VECTORS; i++)                                              \
+            v[i] = vf32_splat((float)*(const element *)stage->memory);                       \
+    }                                                                                        \
+    STORE_STAGE(store_##name)                                                                \
+    {                                                                                        \
+        vi32_from_f32_stage_body(stage, index, v);                                           \
+        store_narrowed(v, stage_block(stage, index, sizeof(element)), dtype, sizeof(float)); \
+    }
+
+CONVERTING_STAGES(i32, TD_I32, int32_t)
+CONVERTING_STAGES(i16, TD_I16, int16_t)
+CONVERTING_STAGES(u16, TD_U16, uint16_t)
+CONVERTING_STAGES(i8, TD_I8, int8_t)
+CONVERTING_STAGES(u8, TD_U8, uint8_t)
+
+/* Loads and stores of f32 itself do not look at the bits, so the i32 ones serve. */
 const struct stage_set ISA_SYMBOL(f32_stages) = {
     .compute =
         {
@@ -104,5 +130,22 @@ const struct stage_set ISA_SYMBOL(f32_stages) = {
             [OP_FLOOR] = UNARY_ROW(vf32_floor),
             [OP_CEIL] = UNARY_ROW(vf32_ceil),
             [OP_TO_I32] = UNARY_ROW(vi32_from_f32),
+            [OP_TO_F32] = UNARY_ROW(vf32_from_i32),
+        },
+    .load =
+        {
+            [TD_I32] = BINARY_ROW(load_i32),
+            [TD_I16] = BINARY_ROW(load_i16),
+            [TD_U16] = BINARY_ROW(load_u16),
+            [TD_I8] = BINARY_ROW(load_i8),
+            [TD_U8] = BINARY_ROW(load_u8),
+        },
+    .store =
+        {
+            [TD_I32] = (stage_function)store_i32,
+            [TD_I16] = (stage_function)store_i16,
+            [TD_U16] = (stage_function)store_u16,
+            [TD_I8] = (stage_function)store_i8,
+            [TD_U8] = (stage_function)store_u8,
         },
 };

@@ -10,20 +10,8 @@ typedef vu16 vlane_unsigned;
 
 #include "kernels/map/integer.h"
 
-SIMD_INLINE vi8 pack_i8(const vf32 v[2])
-{
-    return vi8_pack((vi16)v[0], (vi16)v[1]);
-}
-
-SIMD_INLINE vu8 pack_u8(const vf32 v[2])
-{
-    return vu8_pack((vi16)v[0], (vi16)v[1]);
-}
-
-NARROW_STAGES(i8, int8_t, vi16_load_i8, INT8_MIN, INT8_MAX)
-NARROW_STAGES(u8, uint8_t, vi16_load_u8, 0, UINT8_MAX)
-PACKING_STAGE(i8, 2, pack_i8)
-PACKING_STAGE(u8, 2, pack_u8)
+NARROW_STAGES(i8, TD_I8, int8_t, INT8_MIN, INT8_MAX)
+NARROW_STAGES(u8, TD_U8, uint8_t, 0, UINT8_MAX)
 
 const struct stage_set ISA_SYMBOL(i16_stages) = {
     .compute = {INTEGER_ROWS},

@@ -2,6 +2,7 @@
  * The stages that all integer lanes share. The including file defines `lane`, `vlane`,
  * `vlane_unsigned`, and vlane_splat(), vlane_max() and vlane_min().
  */
+#include "kernels/map/widths.h"
 
 #define LANE_STAGES(function) BINARY_STAGES(function, vlane, lane, vlane_splat)
 
@@ -97,9 +98,10 @@ SIMD_INLINE vlane pick_if(vlane condition, vlane x)
     return (vlane)(condition != 0) & x;
 }
 
+/* Not `(condition == 0) & x`, which GCC 12 does lane by lane on AVX-512. */
 SIMD_INLINE vlane pick_unless(vlane condition, vlane x)
 {
-    return (vlane)(condition == 0) & x;
+    return subtract(x, pick_if(condition, x));
 }
 
 SIMD_INLINE vlane load(vlane discarded, vlane x)
@@ -145,38 +147,37 @@ STORE_STAGE(store_streaming)
         vu8_store_streaming(to + i * VECTOR_BYTES, (vu8)v[i]);
 }
 
-/* Defines the stages that load a narrower dtype with `widen`, and that clamp to its range. */
-#define NARROW_STAGES(name, element, widen, lowest, highest)                              \
-    STAGE(load_##name##_stream)                                                           \
-    {                                                                                     \
-        const char *from = stage_block(stage, index, sizeof(element));                    \
-        UNROLLED                                                                          \
-        for (int i = 0; i < STAGE_VECTORS; i++)                                           \
-            v[i] = (vf32)widen(from + i * VECTOR_BYTES / sizeof(lane) * sizeof(element)); \
-    }                                                                                     \
-    STAGE(load_##name##_scalar)                                                           \
-    {                                                                                     \
-        UNROLLED                                                                          \
-        for (int i = 0; i < STAGE_VECTORS; i++)                                           \
-            v[i] = (vf32)vlane_splat(*(const element *)stage->memory);                    \
-    }                                                                                     \
-    STAGE(saturate_##name)                                                                \
-    {                                                                                     \
-        UNROLLED                                                                          \
-        for (int i = 0; i < STAGE_VECTORS; i++) {                                         \
-            vlane raised = vlane_max((vlane)v[i], vlane_splat(lowest));                   \
-            v[i] = (vf32)vlane_min(raised, vlane_splat(highest));                         \
-        }                                                                                 \
-    }
+SIMD_INLINE void splat_narrow(vf32 v[STAGE_VECTORS], lane value)
+{
+    UNROLLED
+    for (int i = 0; i < STAGE_VECTORS; i++)
+        v[i] = (vf32)vlane_splat(value);
+}
 
-/* Defines store_`name`, where `pack` turns `ratio` vectors of the accumulator into one. */
-#define PACKING_STAGE(name, ratio, pack)                                  \
-    STORE_STAGE(store_##name)                                             \
-    {                                                                     \
-        char *to = stage_block(stage, index, sizeof(lane) / (ratio));     \
-        UNROLLED                                                          \
-        for (int i = 0; i < STAGE_VECTORS / (ratio); i++)                 \
-            vu8_store(to + i * VECTOR_BYTES, (vu8)pack(v + i * (ratio))); \
+SIMD_INLINE void saturate(vf32 v[STAGE_VECTORS], lane lowest, lane highest)
+{
+    UNROLLED
+    for (int i = 0; i < STAGE_VECTORS; i++)
+        v[i] = (vf32)minimum(maximum((vlane)v[i], vlane_splat(lowest)), vlane_splat(highest));
+}
+
+/* Defines the stages for a dtype that is narrower than the lanes. */
+#define NARROW_STAGES(name, dtype, element, lowest, highest)                                \
+    STAGE(load_##name##_stream)                                                             \
+    {                                                                                       \
+        load_widened(v, stage_block(stage, index, sizeof(element)), dtype, sizeof(lane));   \
+    }                                                                                       \
+    STAGE(load_##name##_scalar)                                                             \
+    {                                                                                       \
+        splat_narrow(v, *(const element *)stage->memory);                                   \
+    }                                                                                       \
+    STORE_STAGE(store_##name)                                                               \
+    {                                                                                       \
+        store_narrowed(v, stage_block(stage, index, sizeof(element)), dtype, sizeof(lane)); \
+    }                                                                                       \
+    STAGE(saturate_##name)                                                                  \
+    {                                                                                       \
+        saturate(v, lowest, highest);                                                       \
     }
 
 #define INTEGER_ROWS                                                                              \

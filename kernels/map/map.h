@@ -68,7 +68,7 @@ enum operation {
     /* Clamps an integer to the range of the stage's dtype. */
     OP_SATURATE,
 
-    /* Between the accumulator and memory of the stage's dtype. Stores saturate. */
+    /* Between the accumulator and memory of the stage's dtype, converting as casts do. */
     OP_LOAD,
     OP_STORE,
 };
@@ -139,6 +139,11 @@ struct map_kernels {
     const struct stage_variants *maths;
     /* By operation, then by whether a relu follows. */
     const struct binary_loops (*binary)[2];
+    /*
+     * What take_u8() costs for each element, in instructions on 16-byte vectors, for 256 entries of
+     * one byte and of more. A dearer program of one u8 stream is turned into such a table.
+     */
+    double look_up_work[2];
     /* Runs the program over `count` elements, a whole number of blocks of `block` elements. */
     void (*run)(const struct stage *program, size_t count, size_t block);
     /* Makes streaming stores visible to other threads. */

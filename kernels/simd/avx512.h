@@ -8,6 +8,7 @@
 #define VECTOR_BYTES 64
 #define STAGE_VECTORS 8
 #define SIMD_HAS_FMA 1
+#define SIMD_WIDENS_ON_LOAD 1
 
 #include "kernels/simd/types.h"
 

@@ -13,6 +13,8 @@
 #endif
 /* Whether vf32_multiply_add() rounds once. */
 #define SIMD_HAS_FMA 0
+/* Whether the widening loads are one instruction each. */
+#define SIMD_WIDENS_ON_LOAD 0
 
 #include "kernels/simd/lane_masks.h"
 

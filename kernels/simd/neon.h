@@ -6,6 +6,7 @@
 #define ISA_SYMBOL(name) name##_neon
 #define ISA_NAME "neon"
 #define VECTOR_BYTES 16
+#define SIMD_WIDENS_ON_LOAD 0
 #ifdef __aarch64__
 #define STAGE_VECTORS 8
 #define SIMD_HAS_FMA 1

@@ -85,6 +85,11 @@ Test(planner, small_integers_stay_in_narrow_lanes)
     cr_expect_eq(apart("z = u8(a * 0.5)", TD_U8).lane_size, 4);
 }
 
+Test(planner, a_view_does_not_split_an_expression)
+{
+    cr_expect_eq(apart("z = u8(transpose(a - b) + 1)", TD_U8).lane_size, 2);
+}
+
 Test(planner, tiles_follow_the_work_and_the_memory)
 {
     struct summary cheap = apart("z = x + 1", TD_F32);

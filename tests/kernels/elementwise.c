@@ -113,6 +113,12 @@ static double saturated_difference_plus_one(double x, double y)
     return fmax(-128, fmin(x - y, 127)) + 1;
 }
 
+static double quantised(double x, double y)
+{
+    double scaled = nearbyint(divide(subtract(divide(x, 255), 0.5), divide(y, 4096)));
+    return isnan(scaled) ? 0 : fmax(-128, fmin(scaled, 127)) + 0.0;
+}
+
 struct row {
     const char *expression;
     enum td_dtype operands;
@@ -153,6 +159,7 @@ static const struct row other_rows[] = {
     {"i16(i8(x - y) + 1)", TD_I8, TD_I16, saturated_difference_plus_one},
     {"abs(x - y) > 25", TD_U8, TD_U8, moved},
     {"u8(x + y)", TD_U8, TD_U8, saturated_sum},
+    {"i8((x / 255 - 0.5) / (y / 4096))", TD_U8, TD_I8, quantised},
     {"min(x, y)", TD_U8, TD_U8, minimum},
     {"x <= y", TD_U8, TD_U8, less_equal},
 };
@@ -234,6 +241,33 @@ Test(elementwise, other_operations_in_every_lane_width)
         for (int round = 0; round < 12; round++)
             check_once(&random, &other_rows[i], false);
     }
+}
+
+/* Long rows of one u8 stream go through a table, which must be made anew for each channel. */
+Test(elementwise, dear_programs_of_one_byte)
+{
+    uint64_t random = 4;
+    struct td_shape shape = {2, {3, 5003}};
+    struct tensor inputs[] = {
+        tensor_new(&random, "x", TD_U8, shape, STRIDES_DENSE),
+        tensor_new(&random, "y", TD_U8, (struct td_shape){2, {3, 1}}, STRIDES_DENSE)};
+    tensor_randomise(&inputs[0], &random, false);
+    tensor_randomise(&inputs[1], &random, false);
+    static const char *const programs[] = {
+        "z = i8((x / 255 - 0.5) / (y / 4096))",
+        "z = round(clip((x / 255 - 0.5) / (y / 4096), -128, 127)) + 0"};
+    for (int i = 0; kernels_available(i / 2); i++) {
+        struct tensor z = tensor_new(&random, "z", i % 2 ? TD_F32 : TD_I8, shape, STRIDES_DENSE);
+        run_program(kernels_available(i / 2), programs[i % 2], inputs, 2, &z);
+        int wrong = 0;
+        for (int64_t k = 0; k < td_shape_elements(&shape); k++)
+            wrong += tensor_get(&z, k) !=
+                     quantised(tensor_get(&inputs[0], k), broadcast_get(&inputs[1], &shape, k));
+        cr_expect_eq(wrong, 0, "%s on %s", programs[i % 2], kernels_available(i / 2)->name);
+        tensor_free(&z);
+    }
+    tensor_free(&inputs[0]);
+    tensor_free(&inputs[1]);
 }
 
 static double cast(double x, enum td_dtype dtype)

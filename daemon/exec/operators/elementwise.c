@@ -9,7 +9,7 @@
 #include "daemon/exec/operators/elementwise.h"
 
 #include "daemon/compiler/elementwise.h"
-#include "daemon/exec/runner.h"
+#include "daemon/exec/tabulate.h"
 
 #include <stdlib.h>
 
@@ -132,7 +132,8 @@ static void run_rows(const struct traversal *traversal, const struct runner *run
     size_t length = (size_t)row_length(walk);
     int64_t index[TD_MAX_RANK] = {0};
     for (;;) {
-        runner_run_row(runner, length);
+        if (!tabulate_row(runner, traversal->evaluation->kernels, length))
+            runner_run_row(runner, length);
         int axis = walk->row_axes;
         for (; axis < walk->rank; axis++) {
             bool wraps = ++index[axis] == walk->count[axis];

@@ -1,0 +1,62 @@
+#include "daemon/exec/tabulate.h"
+
+#include "kernels/reduce/reduce.h"
+
+enum {
+    ENTRIES = UINT8_MAX + 1,
+    SHORTEST_ROW = 4 * ENTRIES,
+};
+
+/* NULL unless one u8 operand is all that changes along the row. */
+static struct runner_stream *only_stream(const struct runner *runner)
+{
+    const struct map_program *program = runner->program;
+    struct runner_stream *only = NULL;
+    for (int i = 0; i < program->operand_count; i++) {
+        if (runner->streams[i].is_scalar)
+            continue;
+        if (only || program->streams[i]->dtype != TD_U8)
+            return NULL;
+        only = &runner->streams[i];
+    }
+    return only;
+}
+
+bool tabulate_row(const struct runner *runner, const struct kernels *kernels, size_t count)
+{
+    const struct map_program *program = runner->program;
+    if (count < SHORTEST_ROW || program->stream_count != program->operand_count + 1 ||
+        runner->streaming)
+        return false;
+    struct runner_stream *operand = only_stream(runner);
+    struct runner_stream *result = &runner->streams[program->operand_count];
+    /* The look-up reads some indices twice, so it cannot work in place. */
+    if (!operand || operand->row == result->row)
+        return false;
+    double look_up = runner->kernels->look_up_work[result->element_size > 1];
+    if (program->work * (double)(count - 2 * ENTRIES) < look_up * (double)count)
+        return false;
+
+    uint8_t values[ENTRIES];
+    _Alignas(64) char table[ENTRIES * sizeof(float)];
+    for (int i = 0; i < ENTRIES; i++)
+        values[i] = (uint8_t)i;
+    ptrdiff_t entry_bytes = (ptrdiff_t)result->element_size;
+    struct take_job job = {
+        .to = result->row,
+        .indices = operand->row,
+        .count = (ptrdiff_t)count,
+        .table = table,
+        .entries = ENTRIES,
+        .entry_pitch = entry_bytes,
+        .entry_bytes = entry_bytes,
+    };
+    char *indices = operand->row;
+    operand->row = (char *)values;
+    result->row = table;
+    runner_run_row(runner, ENTRIES);
+    operand->row = indices;
+    result->row = job.to;
+    kernels->reduce->take_u8(&job);
+    return true;
+}

@@ -1,0 +1,83 @@
+/* Moves a block between the accumulator's integer lanes and narrower elements in memory. */
+#pragma once
+
+#include "kernels/map/stage.h"
+
+SIMD_INLINE bool is_signed_dtype(enum td_dtype dtype)
+{
+    return dtype == TD_I8 || dtype == TD_I16;
+}
+
+/* td_dtype_size(), but it folds. */
+SIMD_INLINE int width_of(enum td_dtype dtype)
+{
+    if (dtype == TD_I8 || dtype == TD_U8)
+        return 1;
+    return dtype == TD_I16 || dtype == TD_U16 ? 2 : 4;
+}
+
+SIMD_INLINE vf32 load_one_widened(const char *from, enum td_dtype dtype, int lane_size)
+{
+    bool is_signed = is_signed_dtype(dtype);
+    if (lane_size == 2)
+        return (vf32)(is_signed ? vi16_load_i8(from) : vi16_load_u8(from));
+    if (width_of(dtype) == 2)
+        return (vf32)(is_signed ? vi32_load_i16(from) : vi32_load_u16(from));
+    return (vf32)(is_signed ? vi32_load_i8(from) : vi32_load_u8(from));
+}
+
+/* Doubles the width of the first `count` vectors' elements, into twice as many vectors. */
+SIMD_INLINE void widen_in_place(vf32 v[STAGE_VECTORS], int count, int size, bool is_signed)
+{
+    UNROLLED
+    for (int i = count - 1; i >= 0; i--) {
+        vu8 sign = size == 1 ? (vu8)((vi8)v[i] < 0) : (vu8)((vi16)v[i] < 0);
+        vu8 halves[2];
+        vu8_zip((vu8)v[i], is_signed ? sign : vu8_splat(0), size, halves);
+        v[2 * i] = (vf32)halves[0];
+        v[2 * i + 1] = (vf32)halves[1];
+    }
+}
+
+SIMD_INLINE void load_widened(vf32 v[STAGE_VECTORS], const char *from, enum td_dtype dtype,
+                              int lane_size)
+{
+    const int size = width_of(dtype);
+    const int ratio = lane_size / size;
+    if (SIMD_WIDENS_ON_LOAD && ratio > 1) {
+        UNROLLED
+        for (int i = 0; i < STAGE_VECTORS; i++)
+            v[i] = load_one_widened(from + i * VECTOR_BYTES / ratio, dtype, lane_size);
+        return;
+    }
+    UNROLLED
+    for (int i = 0; i < STAGE_VECTORS / ratio; i++)
+        v[i] = vf32_load(from + i * VECTOR_BYTES);
+    if (ratio > 1)
+        widen_in_place(v, STAGE_VECTORS / ratio, size, is_signed_dtype(dtype));
+    if (ratio > 2)
+        widen_in_place(v, STAGE_VECTORS / 2, 2 * size, is_signed_dtype(dtype));
+}
+
+/* One vector of the dtype from as many of the accumulator's as it takes, with saturation. */
+SIMD_INLINE vu8 pack_lanes(const vf32 *v, enum td_dtype dtype, int lane_size)
+{
+    if (width_of(dtype) == lane_size)
+        return (vu8)v[0];
+    if (dtype == TD_U16)
+        return (vu8)vu16_pack((vi32)v[0], (vi32)v[1]);
+    vi16 front = lane_size == 2 ? (vi16)v[0] : vi16_pack((vi32)v[0], (vi32)v[1]);
+    if (dtype == TD_I16)
+        return (vu8)front;
+    vi16 back = lane_size == 2 ? (vi16)v[1] : vi16_pack((vi32)v[2], (vi32)v[3]);
+    return dtype == TD_I8 ? (vu8)vi8_pack(front, back) : vu8_pack(front, back);
+}
+
+SIMD_INLINE void store_narrowed(const vf32 v[STAGE_VECTORS], char *to, enum td_dtype dtype,
+                                int lane_size)
+{
+    const int ratio = lane_size / width_of(dtype);
+    UNROLLED
+    for (int i = 0; i < STAGE_VECTORS / ratio; i++)
+        vu8_store(to + i * VECTOR_BYTES, pack_lanes(v + i * ratio, dtype, lane_size));
+}
