@@ -9,8 +9,10 @@ libpool_la_SOURCES = \
 	daemon/pool/internal.h \
 	daemon/pool/meter.h \
 	daemon/pool/pool.h \
+	daemon/pool/slice.c daemon/pool/slice.h \
 	daemon/pool/team.c \
-	daemon/pool/tiles.c daemon/pool/tiles.h
+	daemon/pool/tiles.c daemon/pool/tiles.h \
+	daemon/pool/vigil.c daemon/pool/vigil.h
 
 SERVER_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS) $(UV_CFLAGS) $(MSGPACK_CFLAGS) $(SYSTEMD_CFLAGS)
 SERVER_LIBS = $(UV_LIBS) $(MSGPACK_LIBS) $(SYSTEMD_LIBS) -lm

@@ -49,6 +49,8 @@ static struct work find_work(const char *name)
         return gamma_work(1080, 1920);
     if (strcmp(name, "residual") == 0)
         return residual_work(64, 112);
+    if (strcmp(name, "small-residual") == 0)
+        return residual_work(64, 56);
     if (strcmp(name, "large-residual") == 0)
         return residual_work(64, 320);
     if (strcmp(name, "pooling") != 0)

@@ -1,13 +1,17 @@
 """Starts a daemon and apps, runs them for a while, and measures what they used."""
 
+import collections
 import contextlib
 import dataclasses
 import os
 import pathlib
+import socket
 import subprocess
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
+
+import msgpack
 
 SECOND = 10**9
 
@@ -33,6 +37,7 @@ class Outcome:
     reports: list[Report]
     cores: float
     memory_bytes: int
+    charged_ns: collections.Counter[int]
 
 
 def processor_ns(pid: int) -> int:
@@ -71,6 +76,17 @@ class Harness:
                     self.daemon_pid = 0
                     process.terminate()
 
+    def charged_ns(self) -> collections.Counter[int]:
+        """The processor time that the daemon has given to each user's open connections."""
+        by_user: collections.Counter[int] = collections.Counter()
+        if self.daemon_pid:
+            with socket.socket(socket.AF_UNIX) as connection:
+                connection.connect(self.socket)
+                connection.sendall(msgpack.packb([0, 1, "stats", []]))
+                for client in next(msgpack.Unpacker(connection.makefile("rb", 0)))[3]["clients"]:
+                    by_user[client["uid"]] += client["cpu_ns"]
+        return by_user
+
     def start(self, app: App) -> subprocess.Popen[str]:
         # By descriptor, because another user may not be able to reach the build tree.
         with open(self.app_program, "rb") as program:
@@ -93,6 +109,7 @@ class Harness:
                 if read_line(process) != "ready\n":
                     raise SystemExit("an app failed to start")
             daemons = [self.daemon_pid] if self.daemon_pid else []
+            charged = self.charged_ns()
             used = -sum(map(processor_ns, daemons))
             start = time.monotonic_ns() + SECOND // 20 + len(apps) * SECOND // 2000
             end = start + int(self.seconds * SECOND)
@@ -107,6 +124,7 @@ class Harness:
                 [Report(row[1], row[2:]) for row in rows],
                 used / (end - start),
                 sum(memory_bytes(pid, "Pss") for pid in pids),
+                self.charged_ns() - charged,
             )
 
 

@@ -15,6 +15,7 @@ from harness import SECOND, App, Harness, Outcome, Report, memory_bytes, process
 
 ROUNDS = 3
 FRAME_NS = SECOND // 100
+ONE, MANY = 61001, 61002
 MIX = ["gamma", "residual", "pooling"]
 PRIVATE_POOLS = {
     "private pools, default": [],
@@ -106,16 +107,13 @@ def fairness(harness: Harness) -> None:
     if os.geteuid() != 0:
         print("  left out: acting as two users needs root")
         return
-    for work in ("gamma", "large-gamma"):
+    for work in ("small-residual", "gamma"):
         with harness.daemon():
-            apps = [App("shared", work, user=user) for user in [61001] + [61002] * 16]
-            outcome = harness.run(apps)
-        # As rates, because each app finishes the frame that it has begun.
-        one, *many = (
-            len(report.latencies_ns) * SECOND / sum(report.latencies_ns)
-            for report in outcome.reports
-        )
-        print(f"  {work:34} {one:.0f} and {sum(many):.0f} frames a second: {one / sum(many):.2f}x")
+            outcome = harness.run([App("shared", work, user=user) for user in [ONE] + [MANY] * 16])
+        one, many = (outcome.charged_ns[user] / SECOND for user in (ONE, MANY))
+        frames = [len(report.latencies_ns) for report in outcome.reports]
+        print(f"  {work:34} {one:.2f} s against {many:.2f} s of compute: {one / many:.2f}x"
+              f" ({frames[0]} and {sum(frames[1:])} frames)")
         print_row("  the user with 1", [outcome], slice(1))
         print_row("  the user with 16", [outcome], slice(1, None))
 

@@ -10,6 +10,7 @@
 #include "daemon/pool/meter.h"
 #include "daemon/pool/pool.h"
 #include "daemon/pool/tiles.h"
+#include "daemon/pool/vigil.h"
 
 #include <pthread.h>
 #include <semaphore.h>
@@ -45,6 +46,7 @@ struct pool {
     atomic_uint news;
 
     struct pool_callback wake_loop;
+    struct vigil vigil;
     bool loop_is_asleep;
     bool is_ending;
     struct pool_thread *asleep;

@@ -55,7 +55,7 @@ void pool_free(struct pool *pool);
 /* Starts the team, calls `loop` on this thread, and ends the team when it returns. */
 void pool_run(struct pool *pool, struct pool_callback loop);
 
-/* Works for about one slice. True if more is waiting, so that the next poll must not block. */
+/* Works for about one slice. True if the next poll must not block, as more is waiting or likely. */
 bool pool_turn(struct pool *pool);
 
 /* OpenMP may grant fewer than were asked for. */

@@ -1,5 +1,6 @@
 /* The threads: how they take slices, when they are woken, and when they sleep. */
 #include "daemon/pool/internal.h"
+#include "daemon/pool/slice.h"
 
 #include <omp.h>
 #include <stdlib.h>
@@ -10,7 +11,7 @@ enum {
     SLICE_TIME = 100 * MICROSECOND,
     /* Waking a thread costs more than it gains, unless there is this much for it to do. */
     WORTH_WAKING_TIME = 20 * MICROSECOND,
-    /* The only spin: for about one tile that another thread is known to be finishing. */
+    /* A spin, for about one tile that another thread is known to be finishing. */
     LINGER_TIME = 40 * MICROSECOND,
 };
 
@@ -36,6 +37,7 @@ struct pool *pool_new(int threads, size_t workspace_bytes, struct pool_callback 
     pool->workspace_bytes = workspace_bytes;
     pool->threads_wanted = threads;
     pool->thread_count = 1;
+    pool->vigil.is_allowed = omp_get_num_procs() > 1;
     for (int index = 0; index < threads; index++) {
         struct pool_thread *thread = &pool->threads[index];
         thread->index = index;
@@ -198,8 +200,10 @@ bool pool_turn(struct pool *pool)
 {
     pthread_mutex_lock(&pool->lock);
     pool->loop_is_asleep = false;
-    int64_t now = pool->root.needs ? clock_now() : 0;
+    int64_t now = clock_now();
     int64_t end = now + SLICE_TIME;
+    if (pool->root.needs)
+        vigil_note_work(&pool->vigil, now);
     while (pool->root.needs && now < end) {
         struct pool_client *client = choose(pool, FAIR_LOOP | FAIR_TILES);
         /* A client that needs both gets them in turn, so that its messages cannot stall its job. */
@@ -212,10 +216,10 @@ bool pool_turn(struct pool *pool)
             now = clock_now();
         }
     }
-    bool has_more = pool->root.needs != 0;
-    pool->loop_is_asleep = !has_more;
+    bool stays_awake = pool->root.needs || vigil_should_poll(&pool->vigil, now);
+    pool->loop_is_asleep = !stays_awake;
     pthread_mutex_unlock(&pool->lock);
-    return has_more;
+    return stays_awake;
 }
 
 void pool_run(struct pool *pool, struct pool_callback loop)
@@ -224,6 +228,7 @@ void pool_run(struct pool *pool, struct pool_callback loop)
 #pragma omp parallel num_threads(pool->threads_wanted)
     {
         int index = omp_get_thread_num();
+        request_short_slices();
         pthread_mutex_lock(&pool->lock);
         if (index == 0) {
             pool->thread_count = omp_get_num_threads();

@@ -1,0 +1,39 @@
+#include "daemon/pool/vigil.h"
+
+#include "daemon/pool/clock.h"
+
+enum {
+    /* Long enough for a client to wake, read its reply, and send again. */
+    POLLING_TIME = 60 * MICROSECOND,
+    /* A gap that this thread slept through includes the time that it took to wake. */
+    WAKING_TIME = 20 * MICROSECOND,
+    /* In short gaps that must be seen before polling. A poll that pays takes one away. */
+    DOUBT_PER_MISS = 16,
+    MOST_DOUBT = 256,
+};
+
+void vigil_note_work(struct vigil *vigil, int64_t now)
+{
+    if (!vigil->idle_since)
+        return;
+    int64_t gap = now - vigil->idle_since;
+    vigil->idle_since = 0;
+    if (gap > POLLING_TIME + (vigil->is_polling ? 0 : WAKING_TIME)) {
+        vigil->short_gaps = 0;
+        if (vigil->is_polling && vigil->doubt < MOST_DOUBT)
+            vigil->doubt = 2 * vigil->doubt + DOUBT_PER_MISS;
+    } else if (!vigil->is_polling) {
+        vigil->short_gaps++;
+    } else if (vigil->doubt > 0) {
+        vigil->doubt--;
+    }
+}
+
+bool vigil_should_poll(struct vigil *vigil, int64_t now)
+{
+    if (!vigil->idle_since) {
+        vigil->idle_since = now;
+        vigil->is_polling = vigil->is_allowed && vigil->short_gaps > vigil->doubt;
+    }
+    return vigil->is_polling && now - vigil->idle_since < POLLING_TIME;
+}
