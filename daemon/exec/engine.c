@@ -8,7 +8,6 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 _Static_assert((int)ENGINE_WORKSPACE_BYTES == PLAN_WORKSPACE_BYTES, "plans are made for it");
 _Static_assert((int)ENGINE_ALIGNMENT == PLAN_ALIGNMENT, "plans are made for it");
@@ -41,6 +40,19 @@ static const struct kernels *choose_kernels(const char *isa, struct td_error *er
     return NULL;
 }
 
+#ifdef __x86_64__
+/* Not sysconf(): on AMD it adds up the caches of all the chiplets, of which a core can use one. */
+static double last_cache_bytes(void)
+{
+    char kibibytes[32];
+    FILE *file = fopen("/sys/devices/system/cpu/cpu0/cache/index3/size", "re");
+    bool is_known = file && fgets(kibibytes, sizeof kibibytes, file);
+    if (file)
+        fclose(file);
+    return is_known ? 1024 * strtod(kibibytes, NULL) : INFINITY;
+}
+#endif
+
 /*
  * A tile takes about 15 us on a fast x86 core. An ARM gateway's core may be in-order and a
  * thirtieth as fast, so it gets much less work, which still takes it up to 100 us.
@@ -48,9 +60,7 @@ static const struct kernels *choose_kernels(const char *isa, struct td_error *er
 static struct machine describe_machine(const struct kernels *kernels)
 {
 #ifdef __x86_64__
-    double tile_work = 10e3 * (double)kernels->map->vector_bytes;
-    long cache_bytes = sysconf(_SC_LEVEL3_CACHE_SIZE);
-    return (struct machine){tile_work, cache_bytes > 0 ? (double)cache_bytes : INFINITY};
+    return (struct machine){10e3 * (double)kernels->map->vector_bytes, last_cache_bytes()};
 #else
     return (struct machine){5e3 * (double)kernels->map->vector_bytes, INFINITY};
 #endif
