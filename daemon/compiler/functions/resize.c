@@ -23,9 +23,10 @@ enum mode {
 static const char *const modes[] = {"nearest", "linear", "area", NULL};
 
 enum {
-    /* These two bound the work for one result element. A larger area is taken an axis at a time. */
+    /* These bound the work for one result element: see axis_to_shrink_first(). */
     MAX_AREA_FACTOR = 16384,
     MAX_AREA_AT_ONCE = 32768,
+    LONG_SUM_TAPS = 8,
     /* What a chunk and a strip aim to span in the source, to stay in the cache. */
     CHUNK_SOURCE_ELEMENTS = 16384,
     STRIP_SOURCE_ROWS = 16,
@@ -80,6 +81,12 @@ static double axis_factor(const struct image_axis *axis)
     return (double)axis->advance / (double)axis->unit;
 }
 
+/* How many source pixels there are for each one that has weight. */
+static double sparseness(const struct image_axis *axis)
+{
+    return axis_factor(axis) / (double)axis->taps;
+}
+
 /* Per row of a chunk, for one plane. */
 static double row_work(const struct resize_parameters *resize, int size, double elements,
                        double source_elements)
@@ -91,7 +98,7 @@ static double row_work(const struct resize_parameters *resize, int size, double 
         source_elements = elements * column_taps;
         work += row_taps * (50 + source_elements * size / 2);
     }
-    if (resize_copies(resize))
+    if (resize->copies)
         return work + (resize->wide_pixels ? elements * size / 8 : 0);
     double vectors_per_element = resize->precision / 16.0;
     work += row_taps * (20 + 4 * source_elements * vectors_per_element);
@@ -179,17 +186,9 @@ static void choose_cuts(struct resize_parameters *resize, int64_t channels)
                                 : (int32_t)clamp(within_reach, 1, RESIZE_CHUNK_ELEMENTS / channels);
 
     /* Rows with no weight are not fetched, which leaves each result row a strip of its own. */
-    bool skips_rows = axis_factor(rows) > (double)rows->taps;
+    bool skips_rows = sparseness(rows) > 1;
     resize->strip_rows =
         skips_rows ? 1 : (int32_t)clamp(STRIP_SOURCE_ROWS * rows->unit / rows->advance, 1, 1024);
-}
-
-/* How many times more source pixels a result row must read than have weight in it. */
-static double sparseness(const struct resize_parameters *resize)
-{
-    double row_share = axis_factor(&resize->rows) / (double)resize->rows.taps;
-    double column_share = axis_factor(&resize->columns) / (double)resize->columns.taps;
-    return column_share * (row_share < 1 ? row_share : 1);
 }
 
 /* The map of x if it is a crop of a colour conversion, in RGB or BGR order. Else NULL. */
@@ -210,9 +209,25 @@ static void choose_gathering(struct resize_parameters *resize, bool converts, in
     if (resize->wide_pixels || resize->rows.taps > 2 || resize->column_width != 1)
         return;
     double needed = resize->precision == IMAGE_FIXED && channels > 1 ? 1.8 : 4;
-    resize->gathers_yuv = converts && sparseness(resize) > 1.1;
+    /* A source row that several result rows share is gathered for each, but converted once. */
+    double row_share = sparseness(&resize->rows) < 1 ? sparseness(&resize->rows) : 1;
+    resize->gathers_yuv = converts && sparseness(&resize->columns) * row_share > 1.1;
     resize->gathers_columns =
-        resize->gathers_yuv || resize_copies(resize) || sparseness(resize) > needed;
+        resize->gathers_yuv || resize->copies || sparseness(&resize->columns) > needed;
+}
+
+/*
+ * 0 for the rows, 1 for the columns, or -1 to do both at once. That would be too much work for one
+ * element of a large area, and would repeat a long sum for each copy along an enlarged axis.
+ */
+static int axis_to_shrink_first(const struct resize_parameters *resize)
+{
+    const struct image_axis *axes[2] = {&resize->rows, &resize->columns};
+    for (int i = 0; i < 2; i++) {
+        if (axes[i]->taps > LONG_SUM_TAPS && axis_factor(axes[1 - i]) < 0.5)
+            return i;
+    }
+    return resize->rows.taps * resize->columns.taps > MAX_AREA_AT_ONCE ? 0 : -1;
 }
 
 /* Resizes H and W to `size`, and gives the result in `dtype`. */
@@ -243,19 +258,22 @@ static struct node *build_resize(struct compiler *compiler, struct node *x, int 
     struct resize_parameters resize = {
         .rows = make_axis(mode, shape.size[height_axis], size[0]),
         .columns = make_axis(mode, shape.size[height_axis + 1], size[1]),
-        .height_axis = (int16_t)height_axis,
+        .height_axis = (uint8_t)height_axis,
         .column_width = 1,
         .wide_pixels = channels > RESIZE_NARROW_CHANNELS,
     };
-    if (resize.rows.taps * resize.columns.taps > MAX_AREA_AT_ONCE) {
-        int64_t flattened[2] = {size[0], shape.size[height_axis + 1]};
-        x = build_resize(compiler, x, height_axis, flattened, mode,
+    int first = axis_to_shrink_first(&resize);
+    if (first >= 0) {
+        int64_t halfway[2] = {shape.size[height_axis], shape.size[height_axis + 1]};
+        halfway[first] = size[first];
+        x = build_resize(compiler, x, height_axis, halfway, mode,
                          dtype == TD_I32 ? TD_I32 : TD_F32);
         x->stored = true;
         return build_resize(compiler, x, height_axis, size, mode, dtype);
     }
-    resize.precision = (uint8_t)choose_precision(&resize, x->dtype, dtype);
-    if (resize.wide_pixels && resize.precision == IMAGE_DOUBLE && !resize_copies(&resize))
+    resize.copies = resize.rows.taps == 1 && resize.columns.taps == 1 && x->dtype == dtype;
+    resize.precision = (uint16_t)choose_precision(&resize, x->dtype, dtype);
+    if (resize.wide_pixels && resize.precision == IMAGE_DOUBLE && !resize.copies)
         return build_planar_resize(compiler, x, size, mode, dtype);
     if (resize.precision == IMAGE_FIXED && channels == 1)
         pair_columns(&resize, mode);
@@ -305,6 +323,7 @@ void resize_for_steps(struct stepped_resize *stepped, const struct node *convers
         .left = box->start[1],
         .column_width = 1,
         .precision = IMAGE_FIXED,
+        .copies = true,
         .gathers_columns = true,
         .gathers_yuv = true,
     };

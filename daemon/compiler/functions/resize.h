@@ -20,11 +20,13 @@ struct resize_parameters {
     /* A box is computed in chunks of this many columns, each in strips of this many rows. */
     int32_t chunk_columns;
     int32_t strip_rows;
-    int16_t height_axis;
+    uint8_t height_axis;
     /* If 2, `columns` counts pairs of source pixels, and each pair is averaged as it is loaded. */
-    int16_t column_width;
+    uint8_t column_width;
     /* An enum image_precision. */
-    uint8_t precision;
+    uint16_t precision;
+    /* Each result pixel is one source pixel, unchanged. */
+    bool copies;
     bool wide_pixels;
     /* Most source columns have no weight, so the others are gathered before any arithmetic. */
     bool gathers_columns;
@@ -43,12 +45,6 @@ struct stepped_resize {
 /* The box has all three channels. */
 void resize_for_steps(struct stepped_resize *stepped, const struct node *conversion,
                       const struct box *box);
-
-/* Whether each result pixel is one source pixel. */
-static inline bool resize_copies(const struct resize_parameters *resize)
-{
-    return resize->rows.taps == 1 && resize->columns.taps == 1 && resize->column_width == 1;
-}
 
 static inline int64_t resize_box_channels(const struct resize_parameters *resize,
                                           const struct box *box)
@@ -81,7 +77,7 @@ static inline struct resize_buffers resize_buffers(const struct node *node, int6
         .gathered = resize->gathers_columns ? 2 * kept * pixel : 0,
         .samples = resize->gathers_yuv ? 3 * kept : 0,
         /* A last tap with no weight reads one pixel further. */
-        .blended = resize_copies(resize) ? 0 : (blended + 1) * pixel + IMAGE_PADDING,
+        .blended = resize->copies ? 0 : (blended + 1) * pixel + IMAGE_PADDING,
         /* Rounding reads a vector of bytes' worth at a time. */
         .unrounded = (size_t)columns * pixel + IMAGE_PADDING * (size_t)resize->precision,
     };

@@ -107,7 +107,7 @@ static void compute_row(const struct job *job, char *to, const struct strip *str
 {
     enum image_precision precision = job->chunk.precision;
     bool wide = job->resize->wide_pixels;
-    if (resize_copies(job->resize)) {
+    if (job->resize->copies) {
         ptrdiff_t row = (ptrdiff_t)(taps->first - strip->first_row);
         if (wide)
             copy_wide_pixels(job, to, strip->pixels + row * strip->pitch);
@@ -260,7 +260,7 @@ void evaluate_resize(struct evaluation *evaluation, const struct node *node, con
         .chunk = {.axis = resize->columns,
                   .channels = (int32_t)channels,
                   .element_size = td_dtype_size(input->dtype),
-                  .precision = resize_copies(resize) ? 0 : resize->precision,
+                  .precision = resize->copies ? 0 : resize->precision,
                   .gathers_columns = resize->gathers_columns},
     };
     int h = resize->height_axis;

@@ -87,10 +87,11 @@ static double tolerance(const struct example *e, double magnitude)
         return 0;
     if (e->dtype == TD_F32)
         return 4e-6 * magnitude + 1e-36;
-    /* A large area of i32 is rounded once for each axis. */
-    bool large = e->mode == AREA && e->from[0] * e->from[1] > 8192 * e->to[0] * e->to[1];
-    if (e->dtype == TD_I32)
-        return large ? 1 : 0.501;
+    if (e->dtype == TD_I32) {
+        /* An area may be rounded once for each axis. */
+        bool long_sum = e->from[0] > 7 * e->to[0] || e->from[1] > 7 * e->to[1];
+        return e->mode == AREA && long_sum ? 1 : 0.501;
+    }
     return e->mode == LINEAR ? 0.53 : 0.75;
 }
 
@@ -274,6 +275,7 @@ Test(resize, long_rows_and_large_factors)
         {AREA, TD_U8, 1, 0, {401, 399}, {2, 2}},     {AREA, TD_I32, 1, 0, {200, 200}, {1, 1}},
         {AREA, TD_F32, 1, 2, {300, 250}, {1, 2}},    {AREA, TD_I16, 1, 0, {2, 32768}, {5, 2}},
         {AREA, TD_U16, 1, 0, {16384, 3}, {1, 2}},    {LINEAR, TD_U8, 1, 3, {70, 9}, {301, 11}},
+        {AREA, TD_U8, 1, 3, {3, 500}, {40, 7}},      {AREA, TD_I16, 2, 0, {90, 5}, {2, 70}},
     };
     uint64_t random = 4;
     for (size_t i = 0; i < sizeof examples / sizeof *examples; i++)
