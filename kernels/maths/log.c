@@ -1,6 +1,9 @@
 /*
  * log(x) and log10(x), as exponent * log(2) + log(1 + r), with 1 + r within a factor of sqrt(2)
  * of 1.
+ *
+ * Worst error of log: 0.87 ULP with FMA, at 0x1.67d622p+0; 0.93 without, at 0x1.69bd5p-1.
+ * Of log10: 1.28 ULP with FMA, at 0x1.5522cap+0; 1.33 without, at 0x1.5553b2p+0.
  */
 #include "kernels/maths/logarithm.h"
 

@@ -1,4 +1,9 @@
-/* x^y for any exponents. */
+/*
+ * x^y for any exponents.
+ *
+ * Worst error found: 1.02 ULP with FMA, at 0x1.10463ap+0 ^ 0x1.3248ep+10; 1.12 without, at
+ * 0x1.1130fcp+0 ^ -0x1.4abc26p+10.
+ */
 #define GROUP_VECTORS (STAGE_VECTORS / 2)
 
 #include "kernels/maths/power.h"

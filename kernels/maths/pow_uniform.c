@@ -1,4 +1,9 @@
-/* x^y with one exponent for the whole tensor, whose value chooses the method. */
+/*
+ * x^y with one exponent for the whole tensor, whose value chooses the method.
+ *
+ * Worst error found for a gamma: 1.44 ULP with FMA, at 0x1.1f0bcep+0 ^ 0x1.e7281ep+1; 1.71 without,
+ * at 0x1.39bf14p+0 ^ 0x1.cab0bcp+0. For a short cut: 1.91 ULP, at 0x1.6a30dcp-2 ^ -2.
+ */
 #include "kernels/maths/power.h"
 
 #include <float.h>

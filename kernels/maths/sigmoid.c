@@ -1,4 +1,8 @@
-/* 1 / (1 + e^-x). */
+/*
+ * 1 / (1 + e^-x).
+ *
+ * Worst error: 2.49 ULP, at -0x1.0a2bd8p+4, where adding 1 rounds by half a unit.
+ */
 #include "kernels/maths/exponential.h"
 
 SIMD_INLINE group inverse_of_one_plus(group x)

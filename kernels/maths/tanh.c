@@ -1,4 +1,8 @@
-/* tanh(x). */
+/*
+ * tanh(x).
+ *
+ * Worst error: 1.36 ULP with FMA, at 0x1.444a5ep-1; 1.35 without, at 0x1.4370e8p-1.
+ */
 #include "kernels/maths/exponential.h"
 
 /* From here on the result rounds to 1. */

@@ -116,6 +116,20 @@ static inline double ulp_error(double result, double expected)
     return isnan(result) & isnan(expected) ? 0 : error;
 }
 
+/* ARMv7's NEON may take a subnormal input or result for zero. */
+static bool is_excused(const struct batch *batch, int i, const struct kernels *kernels)
+{
+#ifdef __arm__
+    const bool is_armv7 = true;
+#else
+    const bool is_armv7 = false;
+#endif
+    bool has_subnormal = fpclassify(batch->x[i]) == FP_SUBNORMAL ||
+                         fpclassify(batch->y[i]) == FP_SUBNORMAL ||
+                         (batch->expected[i] != 0 && fabs(batch->expected[i]) < 0x1.000004p-126);
+    return is_armv7 && has_subnormal && strcmp(kernels->name, "neon") == 0;
+}
+
 VECTORISED void batch_measure(const struct batch *batch, const struct kernels *kernels,
                               enum operation operation, struct worst_case *worst)
 {
@@ -128,7 +142,7 @@ VECTORISED void batch_measure(const struct batch *batch, const struct kernels *k
         worse += errors[i] > worst->ulp;
     }
     for (int i = 0; worse && i < BATCH; i++) {
-        if (errors[i] > worst->ulp)
+        if (errors[i] > worst->ulp && !is_excused(batch, i, kernels))
             *worst = (struct worst_case){errors[i], batch->x[i], batch->y[i]};
     }
 }
