@@ -12,10 +12,11 @@ enum {
     LEAST_FOLDED_ROWS = 4,
     /* A folded row of this size wastes little of its last vector. */
     AMPLE_ROW_BYTES = 256,
-    /* What a strip writes to the workspace should stay in the first cache. */
-    STRIP_WRITTEN_BYTES = 32 * 1024,
+    /* Strips that are copied fit the first cache. Setting up a computed one costs more than that
+     * would save, so it fits the second. */
+    STRIP_COPIED_BYTES = 32 * 1024,
+    STRIP_COMPUTED_BYTES = 96 * 1024,
     STRIP_READ_BYTES = 256 * 1024,
-    /* Shorter rows cost a fused input more than the second cache does. */
     LEAST_STRIP_COLUMNS = 256,
     PAIR_BYTES = 8,
 };
@@ -87,11 +88,11 @@ struct box reduction_strip(const struct node *node, const struct box *box)
     const struct node *input = node->inputs[0];
     const int64_t *size = input->shape.size;
     int64_t column_bytes = size[AXIS_PLANE] * parameters->block * td_dtype_size(input->dtype);
-    bool read_in_place = input->resident && reduction_packed_axes(node) > 0;
-    int64_t columns = (read_in_place ? STRIP_READ_BYTES : STRIP_WRITTEN_BYTES) / column_bytes;
+    int64_t bytes = input->resident ? STRIP_READ_BYTES : STRIP_COMPUTED_BYTES;
+    int64_t columns = (reduction_packed_axes(node) > 0 ? bytes : STRIP_COPIED_BYTES) / column_bytes;
     if (has_short_rows(input))
-        columns = smaller(columns, 2 * STRIP_WRITTEN_BYTES / lane_bytes(node));
-    else if (read_in_place && input->placement.stride[AXIS_INNER] == 1)
+        columns = smaller(columns, 2 * STRIP_COPIED_BYTES / lane_bytes(node));
+    else if (input->resident && input->placement.stride[AXIS_INNER] == 1)
         columns = larger(columns, size[AXIS_INNER]);
     int64_t blocks = whole_vectors(larger(columns / size[AXIS_INNER], 1));
     if (columns < size[AXIS_INNER])
