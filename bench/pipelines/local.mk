@@ -1,0 +1,12 @@
+EXTRA_DIST += \
+	bench/pipelines/opencv_peers.py \
+	bench/pipelines/numpy_peers.py \
+	bench/pipelines/pipelines.py \
+	bench/pipelines/races.py
+
+# For example: make bench-pipelines PIPELINES_OPTIONS='--threads 4 --seconds 3 motion'
+.PHONY: bench-pipelines
+bench-pipelines: tensord$(EXEEXT)
+	@PYTHONPATH=$(srcdir)/client/python:$(srcdir)/client/python/examples \
+		$(TEST_PYTHON) -B $(srcdir)/bench/pipelines/pipelines.py --daemon ./tensord$(EXEEXT) \
+		$(PIPELINES_OPTIONS)
