@@ -61,3 +61,10 @@ int float_digits(float value)
     }
     return FLT_DECIMAL_DIG;
 }
+
+double float_as_written(float value)
+{
+    char text[32];
+    snprintf(text, sizeof text, "%.*e", float_digits(value) - 1, value);
+    return strtod(text, NULL);
+}

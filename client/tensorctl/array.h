@@ -28,3 +28,6 @@ void array_randomise(const struct array *array, uint64_t seed);
 
 /* The fewest significant digits that read back as `value`. */
 int float_digits(float value);
+
+/* The number that those digits spell: 0.1, not 0.10000000149. */
+double float_as_written(float value);

@@ -29,16 +29,15 @@ struct printer {
     int column;
 };
 
-/* The shortest text that reads back as `value`, with no exponent and up to `most` decimals. */
-static void format_positional(char *word, float value, int most)
+/* The fewest decimals that read back as `value`, but no more than `most`. */
+static void format_positional(char *word, double value, int most)
 {
-    snprintf(word, WORD_BYTES, "%.*e", float_digits(value) - 1, value);
-    double shortest = strtod(word, NULL);
-    int decimals = float_digits(value) - 1 - (int)strtol(strchr(word, 'e') + 1, NULL, 10);
+    int digits = float_digits((float)value);
+    snprintf(word, WORD_BYTES, "%.*e", digits - 1, value);
+    int decimals = digits - 1 - (int)strtol(strchr(word, 'e') + 1, NULL, 10);
     if (decimals > most)
-        snprintf(word, WORD_BYTES, "%#.*f", most, value);
-    else
-        snprintf(word, WORD_BYTES, "%#.*f", decimals > 0 ? decimals : 0, shortest);
+        decimals = most;
+    snprintf(word, WORD_BYTES, "%#.*f", decimals > 0 ? decimals : 0, value);
     for (char *last = word + strlen(word) - 1; *last == '0'; last--)
         *last = '\0';
 }
@@ -61,7 +60,7 @@ static void print_scalar(const struct array *array)
     } else if (value != 0 && (fabs(value) < 1e-4 || fabs(value) >= 1e16)) {
         printf("%.*e\n", float_digits((float)value) - 1, value);
     } else {
-        format_positional(word, (float)value, WORD_BYTES / 2);
+        format_positional(word, float_as_written((float)value), WORD_BYTES / 2);
         printf("%s%s\n", word, word[strlen(word) - 1] == '.' ? "0" : "");
     }
 }
@@ -111,7 +110,7 @@ static void measure_widths(struct printer *printer, double value)
         widen(&printer->whole_width, signbit(value) ? 2 : 1);
         widen(&printer->decimals, (size_t)float_digits((float)value) - 1);
     } else {
-        format_positional(word, (float)value, MAX_DECIMALS);
+        format_positional(word, value, MAX_DECIMALS);
         widen(&printer->whole_width, strcspn(word, "."));
         widen(&printer->decimals, strlen(strchr(word, '.') + 1));
     }
@@ -137,7 +136,7 @@ static void format_element(const struct printer *printer, char *word, size_t siz
         snprintf(word, size, "%#*.*e", width, printer->decimals, value);
     } else {
         char digits[WORD_BYTES];
-        format_positional(digits, (float)value, MAX_DECIMALS);
+        format_positional(digits, value, MAX_DECIMALS);
         snprintf(word, size, "%*s%s", printer->whole_width - (int)strcspn(digits, "."), "", digits);
     }
 }

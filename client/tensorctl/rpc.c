@@ -79,9 +79,7 @@ static json_t *float_to_json(float value)
         return json_string("NaN");
     if (isinf(value))
         return json_string(value > 0 ? "Infinity" : "-Infinity");
-    char shortest[32];
-    snprintf(shortest, sizeof shortest, "%.*e", float_digits(value) - 1, value);
-    return json_real(strtod(shortest, NULL));
+    return json_real(float_as_written(value));
 }
 
 /* `bytes` need not be aligned. */
