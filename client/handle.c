@@ -74,6 +74,7 @@ static tensord_status greet(tensord *td)
     if (td_field_number(&td->result.data, "protocol") != TD_PROTOCOL_VERSION)
         return td_refuse(td, TENSORD_DISCONNECTED, "%s does not speak version %d of the protocol",
                          td->path, TD_PROTOCOL_VERSION);
+    td->request_limit = td_field_number(td_field(&td->result.data, "limits"), "message_bytes");
     return TENSORD_OK;
 }
 

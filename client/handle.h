@@ -43,6 +43,8 @@ struct tensord {
     /* Why the connection ended, if the daemon said. */
     struct td_failure farewell;
     struct td_message request;
+    /* The daemon would close the connection on a larger one. 0 until it has said. */
+    uint64_t request_limit;
     msgpack_unpacker replies;
     struct td_jobs jobs;
 

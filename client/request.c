@@ -23,7 +23,7 @@ static tensord_status start_connected(tensord *td, td_composer *compose, void *c
         return td_out_of_memory(td);
     tensord_status status = compose(td, job, context);
     if (status == TENSORD_OK)
-        status = td->request.failed ? td_out_of_memory(td) : td_send(td, job);
+        status = td_send(td, job);
     if (status == TENSORD_OK)
         *started = job;
     else

@@ -5,6 +5,7 @@
 #include "proto/error.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <poll.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -37,6 +38,7 @@ static const char *advice_for(int cause)
 tensord_status td_dial(tensord *td)
 {
     td->farewell.status = TENSORD_OK;
+    td->request_limit = 0;
     td->socket = connect_to(td->path);
     if (td->socket >= 0 && td_jobs_watch(&td->jobs, td->socket))
         return TENSORD_OK;
@@ -94,7 +96,7 @@ static void take_error(tensord *td, struct td_job *job, const msgpack_object *er
         td_job_fail(&td->jobs, job, (tensord_status)code, message);
         return;
     }
-    /* It refuses the connection, or a request too large to read, and the daemon closes next. */
+    /* It is about the connection itself, which the daemon closes next. */
     td->farewell.status = (tensord_status)code;
     snprintf(td->farewell.message, sizeof td->farewell.message, "%.*s", (int)message.length,
              message.bytes);
@@ -204,6 +206,12 @@ static void wait_for_room(tensord *td)
 tensord_status td_send(tensord *td, struct td_job *job)
 {
     const msgpack_sbuffer *request = &td->request.bytes;
+    if (td->request.failed)
+        return td_out_of_memory(td);
+    if (td->request_limit && request->size > td->request_limit)
+        return td_refuse(td, TENSORD_LIMIT,
+                         "the limit message_bytes is %" PRIu64 ", and the request has %zu",
+                         td->request_limit, request->size);
     size_t sent = 0;
     while (td->socket >= 0) {
         ssize_t count = send_some(td->socket, request->data + sent, request->size - sent,

@@ -146,17 +146,24 @@ static FILE *open_temporary(struct output_file *output, const struct stat *exist
     return fdopen(fd, "wb");
 }
 
+/* Replacing the file behind /dev/stdout would lose what the shell meant to append to. */
+static bool is_standard_output(const struct stat *status)
+{
+    struct stat standard;
+    return fstat(STDOUT_FILENO, &standard) == 0 && S_ISREG(standard.st_mode) &&
+           standard.st_dev == status->st_dev && standard.st_ino == status->st_ino;
+}
+
 FILE *output_file_open(const char *path)
 {
-    if (strcmp(path, "-") == 0)
+    struct stat status;
+    bool exists = stat(path, &status) == 0;
+    if (strcmp(path, "-") == 0 || (exists && is_standard_output(&status)))
         return stdout;
     discard_on_signals();
     struct output_file *output = &outputs[output_count];
     *output = (struct output_file){.path = path};
     output_count++;
-
-    struct stat status;
-    bool exists = stat(path, &status) == 0;
     if (exists && !S_ISREG(status.st_mode))
         output->stream = fopen(path, "wb");
     else

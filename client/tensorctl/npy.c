@@ -3,6 +3,7 @@
 #include "client/tensorctl/file.h"
 #include "client/tensorctl/report.h"
 
+#include <byteswap.h>
 #include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
@@ -182,6 +183,7 @@ static double from_half(uint64_t bits)
     return bits & 0x8000 ? -magnitude : magnitude;
 }
 
+/* Reads 8 bytes whatever the size, which makes it one load. */
 static double decode(const struct header *header, const uint8_t *bytes)
 {
     int size = header->type->size;
@@ -190,8 +192,10 @@ static double decode(const struct header *header, const uint8_t *bytes)
         float f4;
         double f8;
     } value = {0};
-    for (int i = 0; i < size; i++)
-        value.bits = value.bits << 8 | bytes[header->is_big_endian ? i : size - 1 - i];
+    int spare_bits = 64 - 8 * size;
+    memcpy(&value.bits, bytes, sizeof value.bits);
+    value.bits =
+        (header->is_big_endian ? bswap_64(value.bits) : value.bits << spare_bits) >> spare_bits;
 
     uint64_t sign = UINT64_C(1) << (8 * size - 1);
     switch (header->type->name[0]) {
@@ -220,7 +224,7 @@ static int64_t read_converting(FILE *file, const char *path, const struct header
     enum td_dtype dtype = header->type->dtype;
     int size = header->type->size;
     int64_t total = td_shape_elements(&header->shape) * size;
-    static uint8_t chunk[CHUNK_BYTES];
+    static uint8_t chunk[CHUNK_BYTES + sizeof(uint64_t)];
     for (int64_t done = 0; done < total; done += CHUNK_BYTES) {
         size_t wanted = total - done < CHUNK_BYTES ? (size_t)(total - done) : CHUNK_BYTES;
         size_t count = input_file_read(file, path, chunk, wanted);

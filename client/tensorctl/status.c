@@ -10,6 +10,10 @@
 #include <time.h>
 #include <unistd.h>
 
+#define CLEAR_SCREEN "\033[H\033[J"
+#define CLIP_LINES "\033[?7l"
+#define WRAP_LINES "\033[?7h"
+
 enum {
     NAME_COLUMNS = 16,
     /* The summary, a blank line, the headings, and the cursor's line. */
@@ -168,7 +172,7 @@ static void print_view(const json_t *stats)
     struct winsize terminal;
     bool is_terminal = ioctl(STDOUT_FILENO, TIOCGWINSZ, &terminal) == 0;
     if (is_terminal) {
-        fputs("\033[H\033[J", stdout);
+        fputs(CLEAR_SCREEN CLIP_LINES, stdout);
         if (terminal.ws_row > TOP_OTHER_LINES && shown + TOP_OTHER_LINES > terminal.ws_row)
             shown = terminal.ws_row - TOP_OTHER_LINES;
     }
@@ -181,8 +185,7 @@ static void print_view(const json_t *stats)
            "PRIO", "CPU%", "RUNS/S", "QUEUED", "ERRORS", "WAIT-P99", "RUN-P99", "MAPPED");
     for (size_t i = 0; i < shown; i++)
         print_client(json_array_get(clients, i));
-    if (!is_terminal)
-        putchar('\n');
+    fputs(is_terminal ? WRAP_LINES : "\n", stdout);
     fflush(stdout);
 }
 

@@ -97,22 +97,21 @@ tensord_job submit_increment(const float *x, float *y, int64_t count)
 tensord_job submit_endless(void)
 {
     enum {
-        SIDE = 46000,
-        POWERS = 100
+        SIDE = 1024,
+        TAPS = 181,
+        FILTERS = 40,
     };
-    float *x = shared_floats(3 * SIDE);
-    for (int i = 0; i < 2 * SIDE; i++)
-        x[i] = 0.5f;
-    char program[32 * POWERS];
-    char *end = stpcpy(program, "t = x\n");
-    for (int i = 0; i < POWERS; i++)
-        end = stpcpy(end, "t = pow(t, t)\n");
-    stpcpy(end, "y = amax(t, axis=1)");
+    float *x = shared_floats(SIDE * SIDE);
+    float *weights = shared_floats(TAPS * TAPS);
+    for (int i = 0; i < TAPS * TAPS; i++)
+        weights[i] = (float)(1 + i % 7);
+    char program[32 * FILTERS];
+    char *end = program;
+    for (int i = 0; i < FILTERS; i++)
+        end = stpcpy(end, "x = filter2d(x, w)\n");
 
-    tensord_tensor in = TENSORD_F32("x", x, SIDE, SIDE);
-    in.strides = (int64_t[]){1, 1};
-    tensord_tensor out = TENSORD_F32("y", x + 2 * SIDE, SIDE);
+    tensord_tensor in[] = {TENSORD_F32("x", x, SIDE, SIDE), TENSORD_F32("w", weights, TAPS, TAPS)};
     tensord_job job = 0;
-    REQUIRE_OK(tensord_submit(td, program, &in, 1, &out, 1, &job));
+    REQUIRE_OK(tensord_submit(td, program, in, 2, in, 1, &job));
     return job;
 }

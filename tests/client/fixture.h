@@ -39,5 +39,5 @@ int open_descriptors(void);
 tensord_status increment(const float *x, float *y, int64_t count);
 tensord_job submit_increment(const float *x, float *y, int64_t count);
 
-/* A run that would take minutes, on little memory. */
+/* A run that would take over a trillion multiplications, on little memory. */
 tensord_job submit_endless(void);

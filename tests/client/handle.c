@@ -55,9 +55,12 @@ CLIENT_TEST(handle, carries_on_after_a_message_that_is_too_large)
     fixture_restart_with("--limit message_bytes=64K");
     static double numbers[COUNT];
     float *x = shared_floats(1);
+    tensord_job pending = submit_endless();
     tensord_tensor list = TENSORD_LIST("x", numbers, COUNT);
     REQUIRE_STATUS(tensord_run(td, "x", &list, 1, NULL, 0), TENSORD_LIMIT);
     require_error_has("message_bytes");
+    REQUIRE_OK(tensord_cancel(td, pending));
+    REQUIRE_STATUS(tensord_wait(td, pending, -1), TENSORD_CANCELLED);
     REQUIRE_OK(increment(x, x, 1));
 }
 

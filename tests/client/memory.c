@@ -164,6 +164,16 @@ CLIENT_TEST(memory, freeing_returns_the_quota)
     shared_floats(1);
 }
 
+CLIENT_TEST(memory, freed_bytes_can_be_taken_again_at_once)
+{
+    fixture_restart_with("--limit connection_mapped_bytes=10M");
+    for (int round = 0; round < 20; round++) {
+        float *x = shared_floats(8 * MIB_OF_FLOATS);
+        REQUIRE_OK(increment(x, x, 8 * MIB_OF_FLOATS));
+        tensord_free(td, x);
+    }
+}
+
 CLIENT_TEST(memory, impossible_sizes_fail_without_a_signal)
 {
     fixture_restart_with("--limit connection_mapped_bytes=1M");

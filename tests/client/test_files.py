@@ -4,6 +4,7 @@ import io
 import os
 import resource
 import struct
+import subprocess
 from pathlib import Path
 
 import cv2
@@ -92,7 +93,7 @@ BAD_FILES = {
     "version 4": GOOD[:6] + b"\4" + GOOD[7:],
     "header is damaged": GOOD.replace(b"(6,)", b"(-6)"),
     "lacks": with_header(b"{'descr': '<f4'}"),
-    "elements": with_header(b"{'descr':'<f4','fortran_order':False,'shape':(4294967296,4294967296)}"),
+    "elements": with_header(b"{'descr':'<f4','fortran_order':False,'shape':(65536,65536)}"),
     "is empty": b"",
     "not a .npy, PNG or JPEG": b"1,2,3\n",
 }
@@ -108,6 +109,14 @@ def test_pipes(tensorctl):
     assert result.stdout == npy_bytes(np.arange(6, dtype="u1"))
     assert "cut short" in tensorctl.fails(3, "run", "x", "x=-", stdin=GOOD[:-1])
     assert tensorctl("run", "u8(x + 1)", "x=-:u8:2", "-o", "-", stdin=b"AB") == "BC"
+
+
+def test_a_name_for_standard_output_appends_as_the_shell_asked(tensorctl):
+    Path("log").write_bytes(b"kept ")
+    with open("log", "ab") as log:
+        subprocess.run([tensorctl.path, "run", "u8(x)", "x=65", "-o", "log:raw"], stdout=log,
+                       env=tensorctl.environment, check=True)
+    assert Path("log").read_bytes() == b"kept A"
 
 
 def test_raw_frames(tensorctl):
