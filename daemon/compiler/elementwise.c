@@ -26,7 +26,7 @@ static const struct {
     [OP_PICK_IF] = {"pick", 3},
     [OP_PICK_UNLESS] = {"pick", 3},
     [OP_MERGE] = {"merge", 2},
-    [OP_POW] = {"pow", 60},
+    [OP_POW] = {"pow", 90},
     [OP_POW_UNIFORM] = {"pow", 50},
     [OP_NEGATE] = {"negate", 1},
     [OP_ABS] = {"abs", 1},

@@ -47,16 +47,6 @@ SIMD_INLINE vf32 vf32_relu(vf32 x)
     return vmaxq_f32(x, vf32_splat(0));
 }
 
-SIMD_INLINE mask32 vf32_less(vf32 a, vf32 b)
-{
-    return (mask32)vcltq_f32(a, b);
-}
-
-SIMD_INLINE mask32 vf32_less_equal(vf32 a, vf32 b)
-{
-    return (mask32)vcleq_f32(a, b);
-}
-
 SIMD_INLINE mask32 vf32_equal(vf32 a, vf32 b)
 {
     return (mask32)vceqq_f32(a, b);
@@ -78,6 +68,16 @@ SIMD_INLINE vf32 vf32_from_i32(vi32 x)
 }
 
 #ifdef __aarch64__
+
+SIMD_INLINE mask32 vf32_less(vf32 a, vf32 b)
+{
+    return (mask32)vcltq_f32(a, b);
+}
+
+SIMD_INLINE mask32 vf32_less_equal(vf32 a, vf32 b)
+{
+    return (mask32)vcleq_f32(a, b);
+}
 
 SIMD_INLINE vf32 vf32_divide(vf32 a, vf32 b)
 {
@@ -115,6 +115,21 @@ SIMD_INLINE vi32 vi32_from_f32(vf32 x)
 }
 
 #else
+
+/* GCC 12 turns these two intrinsics into four VFP comparisons each. */
+SIMD_INLINE mask32 vf32_less(vf32 a, vf32 b)
+{
+    mask32 mask;
+    __asm__("vcgt.f32 %q0, %q2, %q1" : "=w"(mask) : "w"(a), "w"(b));
+    return mask;
+}
+
+SIMD_INLINE mask32 vf32_less_equal(vf32 a, vf32 b)
+{
+    mask32 mask;
+    __asm__("vcge.f32 %q0, %q2, %q1" : "=w"(mask) : "w"(a), "w"(b));
+    return mask;
+}
 
 #include "kernels/simd/rounding.h"
 

@@ -4,7 +4,7 @@
  * Axes are put in the order of the result's memory and merged where every stream allows. If the
  * innermost is still short, the row takes in the next axis too. A stream that is neither contiguous
  * nor constant along the row is copied into one that is, and only along the outer axes on which it
- * changes: the [3] of `[H, W, 3] * [3]` is laid out once, as one long row that all others share.
+ * changes: the [3] of `[H, W, 3] * [3]` is laid out once, as a piece of row that all others share.
  */
 #include "daemon/exec/operators/elementwise.h"
 
@@ -19,11 +19,16 @@ struct walk {
     int64_t count[TD_MAX_RANK];
     /* The first `row_axes` axes make one row. */
     int row_axes;
+    /* If not 0, operands that repeat along the last of those are laid out this many times only. */
+    int64_t period;
 };
 
 struct cursor {
     char *data;
     int64_t stride[TD_MAX_RANK];
+    bool is_periodic;
+    /* For a result that is computed in the workspace: where it belongs. */
+    struct view *destination;
 };
 
 struct traversal {
@@ -34,7 +39,8 @@ struct traversal {
     struct cursor *cursors;
 };
 
-_Static_assert(2 * sizeof(struct cursor) + sizeof(struct runner_stream) + 3 * 64 <=
+_Static_assert(sizeof(struct cursor) + sizeof(struct view) + sizeof(struct runner_stream) +
+                       3 * 64 <=
                    MAP_BYTES_FOR_STREAM,
                "the planner's bound, with alignment");
 
@@ -109,38 +115,49 @@ static struct view view_of(const struct walk *walk, const struct cursor *cursor,
         view.layout.shape.size[walk->rank - 1 - axis] = repeats ? 1 : walk->count[axis];
         view.layout.stride[walk->rank - 1 - axis] = cursor->stride[axis];
     }
+    if (cursor->is_periodic)
+        view.layout.shape.size[walk->rank - walk->row_axes] = walk->period;
     return view;
 }
 
-static struct cursor take_rows(struct traversal *traversal, const struct view *original)
+/* Periodic streams start afresh with each piece of the row, and the others move on. */
+static void run_row_in_pieces(const struct traversal *traversal, size_t length)
 {
-    const struct td_layout *layout = &original->layout;
-    struct view rows = workspace_view(traversal->evaluation, layout->dtype, &layout->shape);
-    struct cursor cursor = {.data = rows.data};
-    for (int axis = 0; axis < layout->shape.rank; axis++) {
-        int reversed = layout->shape.rank - 1 - axis;
-        cursor.stride[axis] = layout->shape.size[reversed] > 1 ? rows.layout.stride[reversed] : 0;
+    const struct runner *runner = &traversal->runner;
+    size_t period = length / (size_t)traversal->walk.count[traversal->walk.row_axes - 1] *
+                    (size_t)traversal->walk.period;
+    for (size_t done = 0; done < length; done += period) {
+        bool is_last = length - done <= period;
+        runner_run_row(runner, is_last ? length - done : period);
+        ptrdiff_t steps = is_last ? -(ptrdiff_t)done : (ptrdiff_t)period;
+        for (int i = 0; i < traversal->program->stream_count; i++) {
+            struct runner_stream *stream = &runner->streams[i];
+            if (!stream->is_scalar && !traversal->cursors[i].is_periodic)
+                stream->row += steps * (ptrdiff_t)stream->element_size;
+        }
     }
-    return cursor;
 }
 
-static void run_rows(const struct traversal *traversal, const struct runner *runner,
-                     const struct cursor *cursors)
+static void run_rows(const struct traversal *traversal)
 {
     const struct walk *walk = &traversal->walk;
-    int stream_count = traversal->program->stream_count;
+    const struct runner *runner = &traversal->runner;
     size_t length = (size_t)row_length(walk);
     int64_t index[TD_MAX_RANK] = {0};
     for (;;) {
-        if (!tabulate_row(runner, traversal->evaluation->kernels, length))
+        if (walk->period > 0)
+            run_row_in_pieces(traversal, length);
+        else if (!tabulate_row(runner, traversal->evaluation->kernels, length))
             runner_run_row(runner, length);
+
         int axis = walk->row_axes;
         for (; axis < walk->rank; axis++) {
             bool wraps = ++index[axis] == walk->count[axis];
             int64_t steps = wraps ? 1 - walk->count[axis] : 1;
-            for (int i = 0; i < stream_count; i++) {
+            for (int i = 0; i < traversal->program->stream_count; i++) {
                 struct runner_stream *stream = &runner->streams[i];
-                stream->row += steps * cursors[i].stride[axis] * (int64_t)stream->element_size;
+                stream->row +=
+                    steps * traversal->cursors[i].stride[axis] * (int64_t)stream->element_size;
             }
             if (!wraps)
                 break;
@@ -151,53 +168,44 @@ static void run_rows(const struct traversal *traversal, const struct runner *run
     }
 }
 
-static void run_walk(struct traversal *traversal)
+/* Moves a stream that the stages cannot follow into the workspace. */
+static void lay_out(struct traversal *traversal, int index)
 {
-    struct evaluation *evaluation = traversal->evaluation;
-    const struct map_program *program = traversal->program;
     const struct walk *walk = &traversal->walk;
-    char *top = evaluation->top;
-    struct runner runner = traversal->runner;
-    struct cursor *rows = workspace_take(evaluation, (size_t)program->stream_count * sizeof *rows);
+    struct cursor *cursor = &traversal->cursors[index];
+    bool is_operand = index < traversal->program->operand_count;
+    cursor->is_periodic = is_operand && walk->period > 0 && cursor->stride[walk->row_axes - 1] == 0;
 
-    for (int i = 0; i < program->stream_count; i++) {
-        bool is_operand = i < program->operand_count;
-        enum td_dtype dtype = program->streams[i]->dtype;
-        rows[i] = traversal->cursors[i];
-        runner.streams[i].is_scalar = is_operand && moves_evenly(walk, &rows[i], 0);
-        if (!runner.streams[i].is_scalar && !moves_evenly(walk, &rows[i], 1)) {
-            struct view original = view_of(walk, &rows[i], dtype);
-            rows[i] = take_rows(traversal, &original);
-            struct view gathered = view_of(walk, &rows[i], dtype);
-            if (is_operand)
-                evaluation->kernels->copy(&gathered, &original);
-            else
-                runner.streaming = false;
-        }
-        runner.streams[i].row = rows[i].data;
+    struct view original = view_of(walk, cursor, traversal->program->streams[index]->dtype);
+    struct view rows =
+        workspace_view(traversal->evaluation, original.layout.dtype, &original.layout.shape);
+    cursor->data = rows.data;
+    for (int axis = 0; axis < walk->rank; axis++) {
+        int reversed = walk->rank - 1 - axis;
+        cursor->stride[axis] =
+            rows.layout.shape.size[reversed] > 1 ? rows.layout.stride[reversed] : 0;
     }
-    runner_link(&runner, evaluation);
-    run_rows(traversal, &runner, rows);
 
-    for (int i = program->operand_count; i < program->stream_count; i++) {
-        if (rows[i].data == traversal->cursors[i].data)
-            continue;
-        struct view original = view_of(walk, &traversal->cursors[i], program->streams[i]->dtype);
-        struct view computed = view_of(walk, &rows[i], program->streams[i]->dtype);
-        evaluation->kernels->copy(&original, &computed);
+    if (is_operand) {
+        traversal->evaluation->kernels->copy(&rows, &original);
+        return;
     }
-    evaluation->top = top;
+    cursor->destination = workspace_take(traversal->evaluation, sizeof original);
+    *cursor->destination = original;
+    traversal->runner.streaming = false;
 }
 
-/* How much of an axis to take into a row that is now `length` long, at whole blocks if that is
+/* How many short rows make a piece that is long enough, and a whole number of blocks if that is
  * cheap. */
-static int64_t rows_to_join(const struct runner *runner, int64_t length)
+static int64_t choose_period(const struct runner *runner, int64_t length)
 {
     const int64_t wanted = 1024;
-    int64_t block = (int64_t)runner->block;
-    if (length * block <= 2 * wanted)
-        return (wanted / (length * block) + 1) * block;
-    return 2 * wanted / length + 1;
+    int64_t period = (int64_t)runner->block;
+    if (length * period > 2 * wanted)
+        return 2 * wanted / length + 1;
+    while (length * period < wanted)
+        period *= 2;
+    return period;
 }
 
 static bool some_operand_repeats_along(const struct traversal *traversal, int axis)
@@ -210,53 +218,46 @@ static bool some_operand_repeats_along(const struct traversal *traversal, int ax
     return false;
 }
 
-/* Runs the last axis of the row as groups of `joined`, and then what is left over. */
-static void run_in_groups(struct traversal *traversal, int64_t joined)
+static void choose_row(struct traversal *traversal)
 {
     struct walk *walk = &traversal->walk;
-    const struct walk whole = *walk;
-    int axis = walk->row_axes - 1;
-    int64_t groups = whole.count[axis] / joined;
-    int stream_count = traversal->program->stream_count;
-
-    walk->count[axis] = joined;
-    walk->count[walk->rank++] = groups;
-    for (int i = 0; i < stream_count; i++)
-        traversal->cursors[i].stride[whole.rank] = traversal->cursors[i].stride[axis] * joined;
-    run_walk(traversal);
-
-    *walk = whole;
-    walk->count[axis] %= joined;
-    if (walk->count[axis] == 0)
-        return;
-    for (int i = 0; i < stream_count; i++) {
-        struct cursor *cursor = &traversal->cursors[i];
-        cursor->data += groups * cursor->stride[whole.rank] *
-                        (int64_t)traversal->runner.streams[i].element_size;
+    int64_t shortest = runner_shortest_row(&traversal->runner);
+    for (walk->row_axes = 1; walk->row_axes < walk->rank && walk->period == 0; walk->row_axes++) {
+        int64_t length = row_length(walk);
+        if (length >= shortest || length % (int64_t)traversal->runner.block == 0)
+            return;
+        int64_t period = choose_period(&traversal->runner, length);
+        if (walk->count[walk->row_axes] > period &&
+            some_operand_repeats_along(traversal, walk->row_axes))
+            walk->period = period;
     }
-    run_walk(traversal);
 }
 
 static void traverse(struct traversal *traversal)
 {
-    struct walk *walk = &traversal->walk;
+    const struct map_program *program = traversal->program;
+    const struct walk *walk = &traversal->walk;
     order_and_merge_axes(traversal);
+    choose_row(traversal);
 
-    int64_t shortest = runner_shortest_row(&traversal->runner);
-    for (walk->row_axes = 1; walk->row_axes < walk->rank;) {
-        int64_t length = row_length(walk);
-        if (length >= shortest || length % (int64_t)traversal->runner.block == 0)
-            break;
-        int64_t joined = rows_to_join(&traversal->runner, length);
-        bool splits = walk->rank < TD_MAX_RANK && walk->count[walk->row_axes] >= 2 * joined &&
-                      some_operand_repeats_along(traversal, walk->row_axes);
-        walk->row_axes++;
-        if (splits) {
-            run_in_groups(traversal, joined);
-            return;
-        }
+    for (int i = 0; i < program->stream_count; i++) {
+        struct runner_stream *stream = &traversal->runner.streams[i];
+        const struct cursor *cursor = &traversal->cursors[i];
+        stream->is_scalar = i < program->operand_count && moves_evenly(walk, cursor, 0);
+        if (!stream->is_scalar && !moves_evenly(walk, cursor, 1))
+            lay_out(traversal, i);
+        stream->row = cursor->data;
     }
-    run_walk(traversal);
+    runner_link(&traversal->runner, traversal->evaluation);
+    run_rows(traversal);
+
+    for (int i = program->operand_count; i < program->stream_count; i++) {
+        const struct cursor *cursor = &traversal->cursors[i];
+        if (!cursor->destination)
+            continue;
+        struct view computed = view_of(walk, cursor, program->streams[i]->dtype);
+        traversal->evaluation->kernels->copy(cursor->destination, &computed);
+    }
 }
 
 /* Lines a view up with the box's longer axes, innermost first, as broadcasting does. */
