@@ -1,6 +1,7 @@
 EXTRA_DIST += \
 	docs/python.md \
 	docs/recipes.md \
+	client/python/benchmark.py \
 	client/python/examples/detector_input.py \
 	client/python/examples/detector_output.py \
 	client/python/examples/motion_gate.py \

@@ -5,6 +5,7 @@ shape to work with and weeds out the nodes that have no meaning.
 """
 
 import ast
+import contextlib
 import math
 import random
 from dataclasses import dataclass
@@ -17,12 +18,14 @@ from . import samples
 from .harness import Inline
 from .productions import FAMILIES
 from .reference.evaluator import Evaluator, bind, names_in
-from .reference.values import Invalid
+from .reference.values import Invalid, require
 
 LITERALS = ["0", "1", "2", "3", "-1", "7", "100", "127", "128", "255", "256", "-129", "40000",
             "70000", "0.5", "2.0", "-0.25", "0.1", "1e-3", "255.0", "7 // 2", "1 / 3", "2 * 8"]
 NUMBERS = [0, 1, 2, -3, 255, 256, 0.5, -1.75, 0.1, 2.2, 1e6]
 MAX_INPUTS = 24
+# Elements in a typical tensor, from less than a vector to many tiles, and how often each comes up.
+SIZE_WEIGHTS = {12: 20, 300: 45, 5000: 29, 150_000: 6}
 
 
 @dataclass
@@ -60,7 +63,7 @@ class Generator:
         self.evaluator = Evaluator({})
         self.tensor_names = []
         self.lines = []
-        self.typical_size = self.random.choices([12, 300, 5000, 150_000], [20, 45, 29, 6])[0]
+        self.typical_size = self.random.choices(*zip(*SIZE_WEIGHTS.items()))[0]
         # Programs that dwell on a few dtypes and families reach deeper into each.
         self.dtypes = self.choice([["f32"], ["u8"], ["f32", "u8"], ["u8", "i8", "i16"],
                                    ["i32", "i16"], list(DTYPES), list(DTYPES)])
@@ -89,8 +92,7 @@ class Generator:
         return tuple(shape)
 
     def add_input(self, prefix, value):
-        if len(self.inputs) >= MAX_INPUTS:
-            raise Invalid("enough inputs")
+        require(len(self.inputs) < MAX_INPUTS, "enough inputs")
         name = f"{prefix}{len(self.inputs)}"
         self.inputs[name] = value
         self.evaluator.names[name] = bind(name, value.array if isinstance(value, Inline) else value)
@@ -140,10 +142,16 @@ class Generator:
             if isinstance(each, Term):
                 self.evaluator.names[f"_{index}"] = each.value
             words.append(f"_{index}" if isinstance(each, Term) else each)
+        with contextlib.suppress(ValueError):  # Not every function broadcasts its operands.
+            shapes = [each.shape for each in operands if isinstance(each, Term)]
+            self.require_modest(np.broadcast_shapes(*shapes))
         value = self.evaluator.evaluate(ast.parse(text.format(*words), mode="eval").body)
-        if value.size > 6 * self.typical_size + 500:
-            raise Invalid("too large")
+        self.require_modest(value.shape)
         return Term(text.format(*operands), value)
+
+    def require_modest(self, shape):
+        extent = math.prod(max(size, 1) for size in shape)
+        require(extent <= 6 * self.typical_size + 500, "too large")
 
     def bare(self, shape):
         if shape and 0 < shape[-1] <= 5 and self.chance(0.3):
@@ -183,7 +191,7 @@ class Generator:
         fresh = not self.tensor_names or (len(self.inputs) < MAX_INPUTS and self.chance(0.1))
         x = self.new_tensor(self.shape()) if fresh else self.named(
             self.choice(self.tensor_names[-1:] * len(self.tensor_names) + self.tensor_names))
-        x = self.grow(x, self.between(1, 4), self.families)
+        x = self.grow(x, self.choice([1, 2, 2, 3, 4, 4, 7]), self.families)
         name = f"t{len(self.lines)}"
         alike = [term for term in map(self.named, self.tensor_names) if term.shape == x.shape]
         if alike and self.chance(0.3):

@@ -78,7 +78,8 @@ def test_infinities_and_nan_are_in_range(td):
     assert_array_equal(td.run("x", x=x), [np.inf, -np.inf, np.nan, 0])
 
 
-@pytest.mark.parametrize("value", ["text", None, 1j, np.array([1j]), {"a": 1}, [object()]])
+@pytest.mark.parametrize("value", ["text", None, 1j, np.array([1j]), {"a": 1}, [object()],
+                                   np.ma.masked_equal([1, 2], 2)])
 def test_what_is_not_a_number_is_refused(td, value):
     with pytest.raises(tensord.Error, match="^bad_type"):
         td.run("x", x=value)

@@ -75,6 +75,14 @@ def test_spare_memory_gives_way_at_a_quota():
             assert td.run("1") == 1
 
 
+def test_an_array_over_the_quota_is_refused_before_it_is_allocated():
+    with Daemon("--limit", "connection_mapped_bytes=8M") as daemon:
+        with tensord.connect(daemon.path) as td:
+            assert td.run("amax(x)", x=td.zeros(7 * MEGABYTE, "u8")) == 0
+            with pytest.raises(tensord.Error, match="^limit.*connection_mapped_bytes"):
+                td.empty(8 * MEGABYTE + 1, "u8")
+
+
 def test_arrays_outlive_their_client(daemon):
     with tensord.connect(daemon.path) as first:
         y = first.run("x * 2", x=[1, 2])

@@ -22,7 +22,7 @@ def street_scene() -> Image.Image:
     draw.ellipse((1580, 90, 1780, 290), "gold")
     draw.ellipse((-400, 430, 1100, 1200), "seagreen")
     draw.ellipse((800, 500, 2400, 1200), "olivedrab")
-    draw.rectangle((0, 760, WIDTH, HEIGHT), "dimgray")
+    draw.rectangle((0, 760, WIDTH, HEIGHT), "darkslategray")
     for left in range(40, WIDTH, 240):
         draw.rectangle((left, 930, left + 130, 946), "white")
     draw.polygon([(820, 700), (910, 570), (1150, 570), (1260, 700)], "crimson")

@@ -10,14 +10,15 @@ from __future__ import annotations
 import itertools
 import operator
 import os
-from typing import Any, Mapping, NamedTuple, Sequence, Union, overload
+from typing import Any, Iterable, Mapping, NamedTuple, Sequence, Union, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from ._errors import Error
 from ._session import Session
-from ._tensors import DTYPE_NAMES, DTYPES, Array, convert_into, converted_dtype, parse_dtype
+from ._tensors import (DTYPE_NAMES, DTYPES, Array, as_array, convert_into, converted_dtype,
+                       parse_dtype)
 
 _DEFAULT_SOCKET = "/run/tensord/tensord.sock"
 # Up to here, an ordinary array is quicker in the message than through shared memory.
@@ -76,7 +77,7 @@ class Client:
 
     def empty(self, shape: int | Sequence[int], dtype: DTypeLike = "f32") -> Array:
         """An array in shared memory, with arbitrary contents."""
-        sizes = tuple(map(operator.index, shape if isinstance(shape, Sequence) else [shape]))
+        sizes = tuple(map(operator.index, shape if isinstance(shape, Iterable) else [shape]))
         if any(size < 0 for size in sizes):
             raise Error("bad_shape", f"{list(sizes)} has a negative size")
         return self._session.locked(self._heap.allocate, sizes, parse_dtype(dtype), False)
@@ -89,7 +90,7 @@ class Client:
 
     def array(self, value: ArrayLike) -> Array:
         """A copy of `value` in shared memory, converted as an input would be."""
-        source = np.asarray(value)
+        source = as_array("the array", value)
         array = self.empty(source.shape, converted_dtype("the array", source))
         convert_into("the array", array, source)
         return array
@@ -217,7 +218,7 @@ class Client:
             if type(value) in _BARE_TYPES:
                 tensors[name] = value
             elif isinstance(value, np.ndarray) or not isinstance(value, (int, float, np.generic)):
-                array = np.asarray(value)
+                array = value if type(value) is np.ndarray else as_array(name, value)
                 tensor = self._describe_shared(array) or self._describe_copy(name, array, copies)
                 tensors[name] = tensor
                 signature += name, tensor["dtype"], tensor["shape"]

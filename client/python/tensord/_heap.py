@@ -21,6 +21,7 @@ from typing import Any, Callable
 
 import numpy as np
 
+from ._errors import Error
 from ._tensors import Array
 
 # From the kernel's headers. conda's Python has neither these nor os.memfd_create.
@@ -53,8 +54,6 @@ class Segment:
         self.fd: int = _libc.memfd_create(b"tensord", _MFD_CLOEXEC | _MFD_ALLOW_SEALING)
         if self.fd < 0:
             raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
-        self.close_fd = weakref.finalize(self, os.close, self.fd)
-        self.close_fd.atexit = False
         self.size = slot_size * slot_count
         # Pages that the daemon touched first would be billed to it.
         os.posix_fallocate(self.fd, 0, self.size)
@@ -67,6 +66,14 @@ class Segment:
         self.reusable = reusable
         # The id under which the present connection has it attached.
         self.buffer: int | None = None
+
+    def __del__(self) -> None:
+        self.close_fd()
+
+    def close_fd(self) -> None:
+        if self.fd >= 0:
+            os.close(self.fd)
+            self.fd = -1
 
 
 class _Lease(weakref.ref):  # type: ignore[type-arg]
@@ -94,10 +101,15 @@ class Heap:
         self._with_room: dict[int, dict[Segment, None]] = collections.defaultdict(dict)
         self._spare: dict[Segment, None] = {}
         self._spare_bytes = 0
+        # The daemon would refuse more, and the kernel would not: it would fill RAM trying.
+        self.most_bytes = 0
 
     def allocate(self, shape: tuple[int, ...], dtype: np.dtype[Any], recurring: bool) -> Array:
         """`recurring` says that another array of this size is likely to follow."""
         size = math.prod(shape) * dtype.itemsize
+        if size > self.most_bytes:
+            raise Error("limit", f"an array of {size} bytes is over the daemon's limit: "
+                                 f"connection_mapped_bytes is {self.most_bytes}")
         if recurring or size < _SMALLEST_SEGMENT:
             segment = self._segment_with_room(_slot_size(size))
         else:

@@ -52,6 +52,7 @@ class Session:
             except BaseException:
                 self._disconnect()
                 raise
+            self.heap.most_bytes = self.hello["limits"]["connection_mapped_bytes"]
         return self._connection
 
     def call(self, method: str, params: object, fd: int | None = None) -> Any:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from ._errors import Error
 
@@ -28,6 +28,12 @@ def parse_dtype(dtype: DTypeLike) -> np.dtype[Any]:
     if parsed not in DTYPE_NAMES:
         raise Error("bad_type", f"{parsed} is not one of {', '.join(DTYPES)}")
     return parsed
+
+
+def as_array(name: str, value: ArrayLike) -> Array:
+    if isinstance(value, np.ma.MaskedArray) and value.mask.any():
+        raise Error("bad_type", f"{name} has masked elements: fill them first")
+    return np.asarray(value)
 
 
 def converted_dtype(name: str, array: Array) -> np.dtype[Any]:
