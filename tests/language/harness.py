@@ -84,12 +84,27 @@ class Target:
     """A connection to one daemon, with the arena attached."""
 
     def __init__(self, isa, threads, arena, cleanup):
-        daemon = cleanup.enter_context(Daemon("--isa", isa, "--threads", str(threads)))
-        assert (daemon.hello["isa"], daemon.hello["threads"]) == (isa, threads)
+        self.daemon = cleanup.enter_context(Daemon("--isa", isa, "--threads", str(threads)))
+        assert (self.daemon.hello["isa"], self.daemon.hello["threads"]) == (isa, threads)
         self.label = f"--isa {isa} --threads {threads}"
         self.arena = arena
-        self.connection = cleanup.enter_context(daemon.connect())
-        self.buffer = self.connection.attach(arena.memory)
+        self.cleanup = cleanup
+        self.connect()
+
+    def connect(self):
+        self.connection = self.cleanup.enter_context(self.daemon.connect())
+        self.buffer = self.connection.attach(self.arena.memory)
+
+    def call(self, method, *params):
+        """A daemon that crashes or hangs fails this request, and is replaced for the next."""
+        try:
+            return self.connection.call(method, *params)
+        except OSError as failure:
+            self.daemon.process.kill()
+            status = self.daemon.process.wait()
+            self.daemon.start()
+            self.connect()
+            raise Refused("lost", f"{failure}; the daemon's status was {status}") from None
 
     def describe(self, tensors):
         def one(value):
@@ -101,13 +116,13 @@ class Target:
 
     def run(self, program, inputs, outputs):
         """Every output, by name. Those that are None come back inline."""
-        reply = self.connection.call("run", program, self.describe(inputs), self.describe(outputs))
+        reply = self.call("run", program, self.describe(inputs), self.describe(outputs))
         assert set(reply["outputs"]) == {name for name in outputs if outputs[name] is None}
         return {**outputs, **{name: to_array(each) for name, each in reply["outputs"].items()}}
 
     def plan(self, program, inputs, outputs=None):
         wanted = [] if outputs is None else [self.describe(outputs)]
-        return self.connection.call("plan", program, self.describe(inputs), *wanted)
+        return self.call("plan", program, self.describe(inputs), *wanted)
 
     def evaluate(self, program, inputs):
         """The last statement's value, from plain row-major copies of the inputs."""
@@ -242,7 +257,8 @@ class Fleet:
         old_values = [output.copy() for output in shared]
         try:
             problem = first_difference(target.run(program, inputs, outputs), expected)
-        except (Refused, OSError) as failure:
+        except Refused as failure:
+            memory[:] = before
             return f"the run failed: {failure}"
         for output, old_value in zip(shared, old_values):
             output[...] = old_value

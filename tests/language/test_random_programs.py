@@ -35,8 +35,6 @@ def smaller_programs(program):
 
 
 def smallest_failure(fleet, request, failure):
-    if "closed the connection" in str(failure):
-        return failure
     for program in smaller_programs(request.program):
         try:
             fleet.check(program, **request.inputs)

@@ -8,13 +8,14 @@ every bit.
 """
 
 import ast
+import itertools
 import operator
 
 import numpy as np
 
 from . import axes, elementwise, images
-from .values import (F32, MAX_RANK, SMALLEST_NORMAL, Bare, Estimate, Invalid, cast, identical,
-                     integers, operand, require, tensor)
+from .values import (F32, MAX_RANK, SMALLEST_NORMAL, Bare, Estimate, Invalid, cast, integers,
+                     operand, require, tensor)
 
 FUNCTIONS = {**elementwise.FUNCTIONS, **axes.FUNCTIONS, **images.FUNCTIONS}
 OPERATIONS = {**FUNCTIONS, **elementwise.OPERATORS}
@@ -99,6 +100,10 @@ def has_subnormal(value):
     if isinstance(value, np.ndarray) and value.dtype == F32:
         return np.any((value != 0) & (abs(value) <= SMALLEST_NORMAL))
     return False
+
+
+def ways_to_read(value):
+    return [value, flushed(value)] if has_subnormal(value) else [value]
 
 
 def as_estimate(result):
@@ -198,11 +203,10 @@ class Evaluator:
             raise OutOfBounds(program, inputs, actual, estimate, None)
         admitted = estimate.admits(actual)
         if self.flushes_subnormals:
-            after_flush = as_estimate(OPERATIONS[name](*flushed(arguments), **options))
-            admitted |= after_flush.admits(actual)
-            for each in (estimate, after_flush):
-                underflows = abs(each.centre) - each.bound <= SMALLEST_NORMAL
-                admitted |= underflows & identical(abs(actual), np.zeros_like(actual))
+            for operands in itertools.product(*map(ways_to_read, arguments)):
+                other = as_estimate(OPERATIONS[name](*operands, **options))
+                underflows = abs(other.centre) - other.bound <= SMALLEST_NORMAL
+                admitted |= other.admits(actual) | (underflows & (actual == 0))
         if not admitted.all():
             raise OutOfBounds(program, inputs, actual, estimate, admitted)
         return actual
