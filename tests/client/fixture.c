@@ -81,14 +81,16 @@ float *shared_floats(size_t count)
 tensord_status increment(const float *x, float *y, int64_t count)
 {
     tensord_tensor in = TENSORD_F32("x", x, count);
-    tensord_tensor out = TENSORD_F32("y", y, count);
+    tensord_tensor out = TENSORD_F32("y", NULL, count);
+    out.data = y;
     return tensord_run(td, "y = x + 1", &in, 1, &out, 1);
 }
 
 tensord_job submit_increment(const float *x, float *y, int64_t count)
 {
     tensord_tensor in = TENSORD_F32("x", x, count);
-    tensord_tensor out = TENSORD_F32("y", y, count);
+    tensord_tensor out = TENSORD_F32("y", NULL, count);
+    out.data = y;
     tensord_job job = 0;
     REQUIRE_OK(tensord_submit(td, "y = x + 1", &in, 1, &out, 1, &job));
     return job;
