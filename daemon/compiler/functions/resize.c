@@ -47,7 +47,7 @@ static int64_t clamp(int64_t x, int64_t lowest, int64_t highest)
 
 static int64_t common_divisor(int64_t a, int64_t b)
 {
-    return b == 0 ? a : common_divisor(b, a % b);
+    return a % b == 0 ? b : common_divisor(b, a % b);
 }
 
 static struct image_axis make_axis(enum mode mode, int64_t from, int64_t to)
@@ -57,22 +57,22 @@ static struct image_axis make_axis(enum mode mode, int64_t from, int64_t to)
     int64_t unit = to / divisor;
     struct image_axis axis = {.advance = advance, .unit = unit, .source_size = from, .taps = 1};
     if (mode == MODE_NEAREST) {
-        /* Rounded twice, as OpenCV's is: some whole products fall just short. */
-        axis.nearest_scale = 1 / ((double)to / (double)from);
+        axis.nearest_size = to;
         return axis;
     }
 
-    /* Intervals start at every multiple of 1 / unit in a source pixel, or halfway between them. */
-    int64_t latest_start = unit - 1;
+    /* An interval can start as late as unit - 1 into a source pixel. */
     axis.length = advance;
+    int64_t taps = (unit - 1 + advance + unit - 1) / unit;
     if (mode == MODE_LINEAR) {
         axis.advance = 2 * advance;
         axis.unit = 2 * unit;
         axis.length = axis.unit;
         axis.offset = advance - unit;
-        latest_start = axis.unit - 2 + (advance + unit) % 2;
+        /* Shrinking by an odd whole factor puts every sample on a pixel's centre. */
+        taps = unit == 1 && advance % 2 == 1 ? 1 : 2;
     }
-    axis.taps = smaller((latest_start + axis.length + axis.unit - 1) / axis.unit, from);
+    axis.taps = smaller(taps, from);
     return axis;
 }
 

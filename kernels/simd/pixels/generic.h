@@ -2,6 +2,10 @@
 
 #include "kernels/simd/simd.h"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 /*
  * The sizes of piece that vu8_gather() takes are the powers of two from this up to GATHER_WINDOW.
  * SSE2 cannot shuffle by a variable, so here it takes none, and callers gather lane by lane.
@@ -32,15 +36,17 @@ SIMD_INLINE vi16 vi16_add_pairs(vi16 sums, vu8 pairs)
     return sums + (vi16)(((vu16)pairs & UINT8_MAX) + ((vu16)pairs >> 8));
 }
 
-/* a * b / 2^16, rounded down. b is even. */
+/* a * b / 2^16, rounded down. On NEON, b must be even. */
 SIMD_INLINE vi16 vi16_multiply_high(vi16 a, vi16 b)
 {
-    int16_t lanes[2][LANES_16];
-    vu8_store(lanes[0], (vu8)a);
-    vu8_store(lanes[1], (vu8)b);
-    for (int i = 0; i < LANES_16; i++)
-        lanes[0][i] = (int16_t)(lanes[0][i] * lanes[1][i] >> 16);
-    return (vi16)vu8_load(lanes[0]);
+#ifdef __SSE2__
+    return (vi16)_mm_mulhi_epi16((__m128i)a, (__m128i)b);
+#else
+    /* Not a loop over the lanes: without a vector unit, GCC 12 multiplies two of them as one. */
+    vi32 even = ((vi32)((vu32)a << 16) >> 16) * ((vi32)((vu32)b << 16) >> 16);
+    vi32 odd = ((vi32)a >> 16) * ((vi32)b >> 16);
+    return (vi16)((vu32)even >> 16 | ((vu32)odd & 0xffff0000));
+#endif
 }
 
 /* a * b / 2^15, rounded half up. One of them is above INT16_MIN. */

@@ -159,7 +159,7 @@ static void check_fused(const struct kernels *kernels, const struct example *e, 
                         const struct tensor *x, const struct tensor *whole)
 {
     struct td_shape shape = whole->view.layout.shape;
-    int64_t start[TD_MAX_RANK];
+    int64_t start[TD_MAX_RANK] = {0};
     char crop[100] = "[";
     for (int axis = 0; axis < shape.rank; axis++) {
         start[axis] = random_between(random, 0, shape.size[axis] / 2);
