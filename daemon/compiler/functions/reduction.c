@@ -160,18 +160,27 @@ static void estimate_rounding(struct estimate *estimate, const struct node *node
     estimate_work(estimate, 8 * (double)box_elements(box));
 }
 
-static const struct operator_type reduction_types[REDUCTION_COUNT] = {
-    [REDUCE_SUM] = {NODE_REDUCE, "sum", false, estimate_reduction},
-    [REDUCE_MAX] = {NODE_REDUCE, "amax", false, estimate_reduction},
-    [REDUCE_MIN] = {NODE_REDUCE, "amin", false, estimate_reduction},
-    [REDUCE_TOTAL] = {NODE_REDUCE, "sum", false, estimate_reduction},
-    [REDUCE_ARGMAX] = {NODE_REDUCE, "argmax", false, estimate_reduction},
-    [REDUCE_ARGMIN] = {NODE_REDUCE, "argmin", false, estimate_reduction},
-    [REDUCE_MERGE_TOTALS] = {NODE_REDUCE, "sum", false, estimate_reduction},
-    [REDUCE_MERGE_RANKS] = {NODE_REDUCE, "best", false, estimate_reduction},
-};
+static const struct operator_type sum_type = {
+    .kind = NODE_REDUCE, .name = "sum", .estimate = estimate_reduction};
+static const struct operator_type amax_type = {
+    .kind = NODE_REDUCE, .name = "amax", .estimate = estimate_reduction};
+static const struct operator_type amin_type = {
+    .kind = NODE_REDUCE, .name = "amin", .estimate = estimate_reduction};
+static const struct operator_type argmax_type = {
+    .kind = NODE_REDUCE, .name = "argmax", .estimate = estimate_reduction};
+static const struct operator_type argmin_type = {
+    .kind = NODE_REDUCE, .name = "argmin", .estimate = estimate_reduction};
+static const struct operator_type best_type = {
+    .kind = NODE_REDUCE, .name = "best", .estimate = estimate_reduction};
+static const struct operator_type rounding_type = {
+    .kind = NODE_REDUCE, .name = "f32", .estimate = estimate_rounding};
 
-static const struct operator_type rounding_type = {NODE_REDUCE, "f32", false, estimate_rounding};
+static const struct operator_type *const reduction_types[REDUCTION_COUNT] = {
+    [REDUCE_SUM] = &sum_type,          [REDUCE_MAX] = &amax_type,
+    [REDUCE_MIN] = &amin_type,         [REDUCE_TOTAL] = &sum_type,
+    [REDUCE_ARGMAX] = &argmax_type,    [REDUCE_ARGMIN] = &argmin_type,
+    [REDUCE_MERGE_TOTALS] = &sum_type, [REDUCE_MERGE_RANKS] = &best_type,
+};
 
 /* A power of two, so that the blocks of a float sum are whole branches of its tree. */
 static int32_t block_length(const struct td_shape *shape)
@@ -187,7 +196,7 @@ static struct node *build_blocks(struct compiler *compiler, enum reduction reduc
 {
     struct reduce_parameters parameters = {reduction, block_length(&x->shape), span, 0};
     struct node blocks = {
-        .type = &reduction_types[reduction],
+        .type = reduction_types[reduction],
         .dtype = reduction_result_dtype(reduction, x->dtype),
         .shape = x->shape,
         .input_count = 1,

@@ -65,7 +65,11 @@ static void estimate_take(struct estimate *estimate, const struct node *node, co
     estimate_work(estimate, TABLE_SETUP_WORK + count * per_index);
 }
 
-static const struct operator_type take_type = {NODE_TAKE, "take", false, estimate_take};
+static const struct operator_type take_type = {
+    .kind = NODE_TAKE,
+    .name = "take",
+    .estimate = estimate_take,
+};
 
 /* Asking whether each fits i32, and not what it is, leaves the plan good for other indices. */
 static void require_integers(struct compiler *compiler, const struct value *indices)
