@@ -12,7 +12,7 @@ import numpy_peers
 import opencv_peers
 import tensord
 from detector_input import STD, Region, detector_input
-from detector_output import detections
+from detector_output import Decoder
 from motion_gate import MotionGate
 from vibration import FEATURES, features
 
@@ -86,7 +86,8 @@ def detector_output_race(td: tensord.Client, labels_all: bool) -> Race:
             assert_allclose(our_part, their_part, atol=1e-3)
 
     library = "NumPy" if labels_all else "NumPy, classes of kept boxes only"
-    return Race("3. Detector output", lambda _: detections(td, head, *settings),
+    decoder = Decoder(td, head, *settings)
+    return Race("3. Detector output", lambda _: decoder.detections(),
                 library, [lambda _: peer()], check)
 
 

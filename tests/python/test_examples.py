@@ -76,8 +76,8 @@ def test_detector_output(td, example, rng):
     head = td.array(rng.integers(-128, -70, (84, 8400), np.int8))
     head[:4] = rng.integers(-128, 128, (4, 8400))
     head[rng.integers(4, 84, 300), rng.integers(8400, size=300)] = rng.integers(-80, 128, 300)
-    boxes, scores, labels = example("detector_output").detections(
-        td, head, (1 / 255, -128), (1920, 1080))
+    boxes, scores, labels = example("detector_output").Decoder(
+        td, head, (1 / 255, -128), (1920, 1080)).detections()
 
     real = (head.T + 128.0) / 255
     kept = real[real[:, 4:].max(1) > 0.25]
@@ -100,7 +100,7 @@ def test_vibration(td, example, rng, count):
     ac = signal - signal.mean(0)
     rms, peak = signal.std(0), abs(ac).max(0)
     expected = {"rms": rms, "peak": peak, "crest": peak / rms, "kurtosis": (ac**4).mean(0) / rms**4,
-                "dbfs": 20 * np.log10(samples.std(0) / 32768)}
+                "dbfs": 20 * np.log10(samples.std(0) / 32768), "dc": signal.mean(0)}
     assert features.keys() == expected.keys()
     for name, values in expected.items():
         assert_allclose(features[name], values, rtol=1e-4, err_msg=name)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from numpy.typing import ArrayLike
+
 import tensord
 
 # Dequantising keeps the scores in order, so only each box's best needs it.
@@ -9,38 +11,46 @@ PROGRAM = """
 label = argmax(head[4:], axis=0)
 score = (amax(head[4:], axis=0) - zero_point) * scale
 keep = score > threshold
-box = (head[:4] - zero_point) * scale * side
-corners = concat([box[:2] - box[2:] / 2, box[:2] + box[2:] / 2])
-boxes = clip((corners - border[:, None]) * zoom, 0, limit[:, None])
+box = (head[:4] - zero_point) * (scale * side)
+corners = box[:2] + box[2:] * [[[-0.5]], [[0.5]]]
+boxes = clip((corners - border[:, None]) * zoom, 0, frame_size[:, None])
 """
 
 
-def detections(td: tensord.Client, head: tensord.Array, quantisation: tuple[float, int],
-               frame_size: tuple[int, int], side: int = 640,
-               threshold: float = 0.25) -> tuple[tensord.Array, tensord.Array, tensord.Array]:
-    """Boxes as rows of `[left, top, right, bottom]`, with their scores and labels.
-
-    The model saw a frame of `frame_size` (width, height) letterboxed to `side`, and gives each
-    box's centre and size as fractions of `side`.
+class Decoder:
+    """For a model that sees frames of `frame_size` (width, height) letterboxed to `side`, and gives
+    each box's centre and size as fractions of `side`.
     """
-    scale, zero_point = quantisation
-    zoom = max(frame_size) / side
-    border = [(side - round(length / zoom)) // 2 for length in frame_size]
-    boxes, score, label, keep = td.run(
-        PROGRAM, out=["boxes", "score", "label", "keep"], head=head, scale=scale,
-        zero_point=zero_point, threshold=threshold, side=side, zoom=zoom, border=border * 2,
-        limit=frame_size * 2)
-    (kept,) = keep.view(bool).nonzero()
-    return boxes[:, kept].T, score[kept], label[kept]
+
+    def __init__(self, td: tensord.Client, head: tensord.Array, quantisation: tuple[float, int],
+                 frame_size: tuple[int, int], side: int = 640, threshold: float = 0.25) -> None:
+        self.td = td
+        zoom = max(frame_size) / side
+        self.inputs: dict[str, ArrayLike] = {
+            "head": head, "scale": quantisation[0], "zero_point": quantisation[1], "side": side,
+            "threshold": threshold, "zoom": zoom, "frame_size": frame_size,
+            "border": [(side - round(length / zoom)) // 2 for length in frame_size],
+        }
+        count = head.shape[1]
+        self.outputs = {"boxes": td.empty((2, 2, count)), "score": td.empty(count),
+                        "label": td.empty(count, "i32"), "keep": td.empty(count, "u8")}
+
+    def detections(self) -> tuple[tensord.Array, tensord.Array, tensord.Array]:
+        """What `head` holds now: rows of `[left, top, right, bottom]`, their scores and labels."""
+        out = self.td.run(PROGRAM, self.inputs, out=self.outputs)
+        (kept,) = out["keep"].view(bool).nonzero()
+        boxes = out["boxes"].reshape(4, -1).take(kept, axis=1).T
+        return boxes, out["score"][kept], out["label"][kept]
 
 
 def main() -> None:
     with tensord.connect(name="detector output") as td:
         head = td.empty((84, 8400), "i8")
+        decoder = Decoder(td, head, (1 / 255, -128), (1920, 1080))
         head.fill(-128)
         head[:4, 4242] = 0, 0, -96, -64
         head[4 + 16, 4242] = 100
-        for box, score, label in zip(*detections(td, head, (1 / 255, -128), (1920, 1080))):
+        for box, score, label in zip(*decoder.detections()):
             print(f"class {label}, score {score:.2f}, at {box.round()}")
 
 

@@ -7,23 +7,29 @@ import numpy as np
 import tensord
 
 PROGRAM = """
-signal = (samples - offset) * gain
-ac = signal - mean(signal, axis=0)
-energy = ac * ac
+centre = mean(samples, axis=0)
+energy = (samples - centre) ** 2
 power = mean(energy, axis=0)
-rms = sqrt(power)
-peak = amax(abs(ac), axis=0)
-crest = peak / rms
-kurtosis = mean(energy * energy, axis=0) / (power * power)
-dbfs = 20 * log10(rms / (32768 * gain))
+level = sqrt(power)
+swing = max(amax(samples, axis=0) - centre, centre - amin(samples, axis=0))
+dc = (centre - offset) * gain
+rms = level * gain
+peak = swing * gain
+crest = swing / level
+kurtosis = mean(energy ** 2, axis=0) / power ** 2
+dbfs = 20 * log10(level / 32768)
 """
 FEATURES = ("rms", "peak", "crest", "kurtosis", "dbfs")
 
 
 def features(td: tensord.Client, samples: tensord.Array, offset: list[float],
              gain: list[float]) -> dict[str, tensord.Array]:
-    """One value a channel for each feature, from i16 `[N, channels]`."""
-    return td.run(PROGRAM, out=dict.fromkeys(FEATURES), samples=samples, offset=offset, gain=gain)
+    """Each channel's steady level, `dc`, and features of the rest, from i16 `[N, channels]`.
+
+    `offset` is a channel's reading at zero, and `gain` is the (positive) size of one count.
+    """
+    return td.run(PROGRAM, out=dict.fromkeys(("dc", *FEATURES)), samples=samples, offset=offset,
+                  gain=gain)
 
 
 def main() -> None:
