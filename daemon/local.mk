@@ -8,8 +8,8 @@ libpool_la_SOURCES = \
 	daemon/pool/fair.c daemon/pool/fair.h \
 	daemon/pool/internal.h \
 	daemon/pool/meter.h \
+	daemon/pool/placement.c daemon/pool/placement.h \
 	daemon/pool/pool.h \
-	daemon/pool/slice.c daemon/pool/slice.h \
 	daemon/pool/team.c \
 	daemon/pool/tiles.c daemon/pool/tiles.h \
 	daemon/pool/vigil.c daemon/pool/vigil.h

@@ -63,9 +63,9 @@ static struct work find_work(const char *name)
 
 static const struct backend *find_backend(const char *name)
 {
-    static const struct backend *const backends[] = {&shared_backend, &private_backend,
-                                                     &echo_backend};
-    for (int index = 0; index < 3; index++) {
+    static const struct backend *const backends[] = {&shared_backend, &pipelined_backend,
+                                                     &private_backend, &echo_backend};
+    for (int index = 0; index < 4; index++) {
         if (strcmp(name, backends[index]->name) == 0)
             return backends[index];
     }

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 enum {
+    PIPELINE_DEPTH = 4,
     /* About the sizes of a tiny run and of its reply. */
     ECHO_REQUEST_BYTES = 160,
     ECHO_REPLY_BYTES = 40,
@@ -47,6 +48,21 @@ static void run_shared(const struct work *work)
 }
 
 const struct backend shared_backend = {"shared", prepare_shared, run_shared};
+
+static void run_pipelined(const struct work *work)
+{
+    static tensord_job jobs[PIPELINE_DEPTH];
+    static size_t submitted;
+    do {
+        if (tensord_submit(daemon_connection, work->program, work->inputs, work->input_count,
+                           &work->output, 1, &jobs[submitted++ % PIPELINE_DEPTH]) != TENSORD_OK)
+            errx(EXIT_FAILURE, "%s", tensord_error(daemon_connection));
+    } while (submitted < PIPELINE_DEPTH);
+    if (tensord_wait(daemon_connection, jobs[submitted % PIPELINE_DEPTH], -1) != TENSORD_OK)
+        errx(EXIT_FAILURE, "%s", tensord_error(daemon_connection));
+}
+
+const struct backend pipelined_backend = {"pipelined", prepare_shared, run_pipelined};
 
 static struct task *task;
 static char *workspaces;

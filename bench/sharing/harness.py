@@ -120,12 +120,10 @@ class Harness:
             rows = [list(map(int, read_line(process).split())) for process in processes]
             used += sum(map(processor_ns, daemons)) + sum(row[0] for row in rows)
             pids = daemons + [process.pid for process in processes]
-            return Outcome(
-                [Report(row[1], row[2:]) for row in rows],
-                used / (end - start),
-                sum(memory_bytes(pid, "Pss") for pid in pids),
-                self.charged_ns() - charged,
-            )
+            memory = sum(memory_bytes(pid, "Pss") for pid in pids)
+            charged = self.charged_ns() - charged
+        reports = [Report(row[1], row[2:]) for row in rows]
+        return Outcome(reports, used / (end - start), memory, charged)
 
 
 def read_line(process: subprocess.Popen[str]) -> str:

@@ -17,7 +17,7 @@ ROUNDS = 3
 FRAME_NS = SECOND // 100
 ONE, MANY = 61001, 61002
 MIX = ["gamma", "residual", "pooling"]
-PRIVATE_POOLS = {
+PRIVATE_POOLS: dict[str, list[tuple[str, str]]] = {
     "private pools, default": [],
     "private pools, no spinning": [("OMP_WAIT_POLICY", "passive")],
     "private pools, short spin": [("GOMP_SPINCOUNT", "2000")],
@@ -80,8 +80,8 @@ def tiny(harness: Harness) -> None:
 
 
 def large(harness: Harness) -> None:
-    """A large job through the socket, against the same kernels in an OpenMP loop in process"""
-    for work in ("large-gamma", "large-residual"):
+    """A job through the socket, against the same kernels in an OpenMP loop in process"""
+    for work in ("large-gamma", "large-residual", "gamma", "small-residual"):
         for threads in ("1", "2"):
             private = App("private", work, environment=[("OMP_NUM_THREADS", threads)])
             with harness.daemon("--threads", threads):
@@ -107,12 +107,13 @@ def fairness(harness: Harness) -> None:
     if os.geteuid() != 0:
         print("  left out: acting as two users needs root")
         return
-    for work in ("small-residual", "gamma"):
+    for backend, work in (("pipelined", "gamma"), ("shared", "large-gamma"), ("shared", "gamma")):
         with harness.daemon():
-            outcome = harness.run([App("shared", work, user=user) for user in [ONE] + [MANY] * 16])
+            outcome = harness.run([App(backend, work, user=user) for user in [ONE] + [MANY] * 16])
         one, many = (outcome.charged_ns[user] / SECOND for user in (ONE, MANY))
         frames = [len(report.latencies_ns) for report in outcome.reports]
-        print(f"  {work:34} {one:.2f} s against {many:.2f} s of compute: {one / many:.2f}x"
+        name = f"{work}, {'4 queued' if backend == 'pipelined' else 'one at a time'}"
+        print(f"  {name:34} {one:.2f} s against {many:.2f} s of compute: {one / many:.2f}x"
               f" ({frames[0]} and {sum(frames[1:])} frames)")
         print_row("  the user with 1", [outcome], slice(1))
         print_row("  the user with 16", [outcome], slice(1, None))

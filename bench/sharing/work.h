@@ -23,6 +23,8 @@ struct backend {
 
 /* The daemon, through the client library. */
 extern const struct backend shared_backend;
+/* The same, with further runs always queued, so that the connection never lacks work. */
+extern const struct backend pipelined_backend;
 /* The daemon's own kernels and fusion, in this process, on its own OpenMP team. */
 extern const struct backend private_backend;
 /* No work at all: a round trip to a child process over a Unix socket. */

@@ -8,6 +8,7 @@
 
 #include "daemon/pool/fair.h"
 #include "daemon/pool/meter.h"
+#include "daemon/pool/placement.h"
 #include "daemon/pool/pool.h"
 #include "daemon/pool/tiles.h"
 #include "daemon/pool/vigil.h"
@@ -24,6 +25,7 @@ struct pool_thread {
     int index;
     void *workspace;
     struct meter meter;
+    struct placement placement;
     /* Not a condition variable: signalling one can wait for a waiter that is descheduled. */
     sem_t wake;
     struct pool_thread *next_asleep;

@@ -1,6 +1,5 @@
 /* The threads: how they take slices, when they are woken, and when they sleep. */
 #include "daemon/pool/internal.h"
-#include "daemon/pool/slice.h"
 
 #include <omp.h>
 #include <stdlib.h>
@@ -8,7 +7,7 @@
 
 enum {
     /* A new request waits about this long for thread 0, which spends 1% of it on polling. */
-    SLICE_TIME = 100 * MICROSECOND,
+    SLICE_TIME = 50 * MICROSECOND,
     /* Waking a thread costs more than it gains, unless there is this much for it to do. */
     WORTH_WAKING_TIME = 20 * MICROSECOND,
     /* A spin, for about one tile that another thread is known to be finishing. */
@@ -68,6 +67,7 @@ static void unlock_and_wake(struct pool *pool, int64_t count)
 
     for (; woken > 0; woken--) {
         struct pool_thread *next = sleeper->next_asleep;
+        placement_before_wake(&sleeper->placement);
         sem_post(&sleeper->wake);
         sleeper = next;
     }
@@ -169,6 +169,7 @@ static void sleep_until_woken(struct pool *pool, struct pool_thread *thread)
     pthread_mutex_unlock(&pool->lock);
     while (sem_wait(&thread->wake) != 0)
         continue;
+    placement_after_wake(&thread->placement);
     pthread_mutex_lock(&pool->lock);
 }
 
@@ -228,7 +229,7 @@ void pool_run(struct pool *pool, struct pool_callback loop)
 #pragma omp parallel num_threads(pool->threads_wanted)
     {
         int index = omp_get_thread_num();
-        request_short_slices();
+        placement_init(&pool->threads[index].placement);
         pthread_mutex_lock(&pool->lock);
         if (index == 0) {
             pool->thread_count = omp_get_num_threads();

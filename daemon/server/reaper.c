@@ -10,7 +10,6 @@
 enum {
     /* Unmapping this much takes about as long as starting a thread. */
     QUICK_BYTES = 256 * 1024,
-    STACK_BYTES = 256 * 1024,
 };
 
 /* A mapping, or a descriptor if there is no address. */
@@ -140,7 +139,6 @@ void reaper_start(struct reaper *reaper)
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
     pthread_t thread;
     if (pthread_create(&thread, &attributes, reap, batch) != 0)
         reap(batch);
