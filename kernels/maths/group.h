@@ -16,6 +16,7 @@ typedef struct {
     vf32 v[GROUP_VECTORS];
 } group;
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is the name to declare. */
 #define EACH_VECTOR(i) UNROLLED for (int i = 0; i < GROUP_VECTORS; i++)
 
 enum {

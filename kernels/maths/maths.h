@@ -33,12 +33,20 @@ stage_entry ISA_SYMBOL(tanh_stage);
                                            size_t index __attribute__((unused)),              \
                                            const vf32 *v __attribute__((unused)))
 
+/* Keeps the compiler from mixing a group with the one before, for which registers are too few. */
+SIMD_INLINE void separate_groups(int first)
+{
+    if (first > 0)
+        __asm__ volatile("");
+}
+
 /* A stage that replaces each group `x` of the block, which starts at vector `first`. */
 #define GROUP_STAGE(name, expression)                                        \
     STAGE(name)                                                              \
     {                                                                        \
         UNROLLED                                                             \
         for (int first = 0; first < STAGE_VECTORS; first += GROUP_VECTORS) { \
+            separate_groups(first);                                          \
             group x;                                                         \
             EACH_VECTOR (i)                                                  \
                 x.v[i] = v[first + i];                                       \

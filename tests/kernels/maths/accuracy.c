@@ -112,8 +112,8 @@ static inline double ulp_error(double result, double expected)
     /* C99's special cases allow no error. */
     bool is_special = (expected == 0) | (fabs(expected) > 0x1p129);
     bool is_right = (copysign(1, result) == copysign(1, expected)) & !(is_special & (error > 0));
-    error = is_right & !isnan(error) ? error : INFINITY;
-    return isnan(result) & isnan(expected) ? 0 : error;
+    error = (is_right & !isnan(error)) ? error : INFINITY;
+    return (isnan(result) & isnan(expected)) ? 0 : error;
 }
 
 /* ARMv7's NEON may take a subnormal input or result for zero. */
