@@ -24,3 +24,6 @@ bench/tensord_bench-loop%: override CFLAGS += -O3 -fno-trapping-math $(BENCH_NAT
 .PHONY: bench
 bench: tensord$(EXEEXT) bench/tensord-bench$(EXEEXT)
 	@TENSORD_COMMAND=./tensord$(EXEEXT) bench/tensord-bench$(EXEEXT) $(BENCH_OPTIONS)
+
+include bench/pipelines/local.mk
+include bench/sharing/local.mk

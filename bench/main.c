@@ -215,6 +215,10 @@ int main(int argc, char **argv)
     if (lines == 0)
         error(argp_err_exit_status, 0, "no row has such a name");
 
+    double load;
+    if (getloadavg(&load, 1) == 1 && load > 0.5)
+        error(0, 0, "the load average is %.1f: other work upsets rivals on several threads", load);
+
     atexit(stop_services);
     for (size_t i = 0; i < options.thread_count; i++)
         start_service(&services[i], options.threads[i], options.isa);
