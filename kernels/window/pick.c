@@ -81,8 +81,6 @@ void ISA_SYMBOL(window_pick)(const struct window_band *band, ptrdiff_t step, ptr
         return;
     if (pixel_bytes <= 4)
         pick_pixels(*band, step, pixel_bytes, 4);
-    else if (pixel_bytes <= 16)
-        pick_pixels(*band, step, pixel_bytes, 16);
     else
         pick_pixels(*band, step, pixel_bytes, VECTOR_BYTES);
 }
