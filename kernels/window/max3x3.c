@@ -11,6 +11,7 @@
 
 enum {
     TAPS = 3,
+    CACHE_LINE = 64,
     /* How much input is covered by strips, side by side, before they move on. */
     BAND_BYTES = 8 * 1024,
     /* In rows of input. Narrow strips return to each line more often, so must not crowd a set. */
@@ -292,6 +293,16 @@ static struct route route_through(const struct window_block *block, struct range
     return route;
 }
 
+/*
+ * Strips jump from row to row, which hardware does not foresee. So each one asks, in the order of
+ * memory, for its share of what follows the band.
+ */
+static void prefetch_share(const char *after_band, ptrdiff_t strip, ptrdiff_t share_bytes)
+{
+    for (ptrdiff_t at = 0; at < share_bytes; at += CACHE_LINE)
+        __builtin_prefetch(after_band + strip * share_bytes + at, 0, 2);
+}
+
 /* Covers some rows of some planes with strips, from left to right. */
 static void walk_band(struct strip *strip, const struct window_block *block, struct range planes,
                       struct range rows, bool is_signed)
@@ -305,6 +316,7 @@ static void walk_band(struct strip *strip, const struct window_block *block, str
                               input_row(block, rows.end - 1, 2) + 1};
     struct range reads = row_starts(planes, block->from_plane_pitch, rows_read, block->from.pitch);
     struct range writes = row_starts(planes, block->to_plane_pitch, rows, block->to.pitch);
+    bool prefetches = from_bytes > 2 * CACHE_LINE && block->from.pitch == from_bytes;
     strip->planes = planes.end - planes.first;
     strip->route = route_through(block, rows);
 
@@ -325,6 +337,12 @@ static void walk_band(struct strip *strip, const struct window_block *block, str
             kind = STRIP_EDGE;
         for (int i = 0; kind != STRIP_INNER && i < TAPS; i++)
             strip->ceilings[i] = ceiling_at(column + i * strip->load_step, from_bytes, is_signed);
+        if (prefetches) {
+            ptrdiff_t share = strip->route.outputs * VECTOR_BYTES;
+            prefetch_share(block->from.data + reads.end + from_bytes, next / VECTOR_BYTES,
+                           share * stride * stride);
+            prefetch_share(block->to.data + writes.end + to_bytes, next / VECTOR_BYTES, share);
+        }
         walkers[stride - 1][is_signed][kind](strip);
     }
 }
