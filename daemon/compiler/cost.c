@@ -92,6 +92,7 @@ static void estimate_memory(struct estimate *estimate, enum td_dtype dtype,
         else
             runs *= counts[i];
     }
+    estimate->cost.memory_bytes += runs * run_bytes * estimate->average_times;
     double moved = runs * (run_bytes + bytes_for_run) * work_for_memory_byte;
     estimate_work(estimate, moved + (double)box_elements(box) * td_dtype_size(dtype) / 16);
 }

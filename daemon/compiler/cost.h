@@ -9,6 +9,8 @@ struct cost {
     double workspace;
     /* The part of the workspace that one operator writes and the next reads. */
     double strips;
+    /* Read from and written to tensors in memory, on average. */
+    double memory_bytes;
 };
 
 struct cost cost_of_tile(struct compiler *compiler, const struct pass *pass,

@@ -37,6 +37,14 @@ enum {
     NODE_KIND_COUNT = NODE_YUV + 1,
 };
 
+/* How a pass treats the tensors in memory. */
+enum cache_use {
+    CACHE_HOLDS_THEM,
+    CACHE_PREFETCH,
+    /* Prefetch the operands, and write elementwise results past the cache. */
+    CACHE_STREAM,
+};
+
 struct estimate;
 struct node;
 

@@ -17,8 +17,9 @@ enum {
 struct machine {
     /* In the units of estimate.h. */
     double tile_work;
-    /* A pass that moves more bytes than this writes past the cache. */
+    /* A pass that moves more bytes than this is bound by RAM. */
     double cache_bytes;
+    bool has_streaming_stores;
 };
 
 /* For each output, one bit for each input. */
@@ -37,7 +38,7 @@ struct pass {
     bool copies;
     /* For an elementwise pass, which may have several results. */
     const struct map_program *map;
-    bool streams;
+    enum cache_use cache_use;
     struct box tile;
     uint32_t tile_count;
 };

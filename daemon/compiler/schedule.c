@@ -86,17 +86,17 @@ static bool store_inputs(const struct pass *pass)
     return changed;
 }
 
-static bool should_stream(const struct compiler *compiler, const struct pass *pass)
+static enum cache_use choose_cache_use(struct compiler *compiler, const struct pass *pass)
 {
-    double bytes = 0;
-    for (int i = 0; i < pass->map->stream_count; i++) {
-        const struct node *stream = pass->map->streams[i];
-        bytes += (double)td_shape_elements(&stream->shape) * td_dtype_size(stream->dtype);
-    }
+    const struct machine *machine = compiler->machine;
+    if (pass->tile_count == 1 ||
+        cost_of_tile(compiler, pass, &pass->tile).memory_bytes * pass->tile_count <=
+            machine->cache_bytes)
+        return CACHE_HOLDS_THEM;
     /* In place, the lines are in the cache already, and streaming would only throw them out. */
     int output = pass->target.region - compiler->plan->input_count;
     bool in_place = output < compiler->plan->output_count && compiler->aliasing->shares[output];
-    return bytes > compiler->machine->cache_bytes && !in_place;
+    return machine->has_streaming_stores && !in_place ? CACHE_STREAM : CACHE_PREFETCH;
 }
 
 static void add_pass(struct schedule *schedule, struct pass pass)
@@ -116,7 +116,7 @@ static void add_pass(struct schedule *schedule, struct pass pass)
         }
         place_nodes(schedule);
     }
-    pass.streams = pass.map && should_stream(compiler, &pass);
+    pass.cache_use = choose_cache_use(compiler, &pass);
     schedule->passes = compile_grow(compiler, schedule->passes, schedule->pass_count, sizeof pass);
     schedule->passes[schedule->pass_count++] = pass;
 }

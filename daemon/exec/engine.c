@@ -55,14 +55,16 @@ static double last_cache_bytes(void)
 
 /*
  * A tile takes about 15 us on a fast x86 core. An ARM gateway's core may be in-order and a
- * thirtieth as fast, so it gets much less work, which still takes it up to 100 us.
+ * thirtieth as fast, so it gets much less work, which still takes it up to 100 us. Only the wide
+ * x86 sets have streaming stores.
  */
 static struct machine describe_machine(const struct kernels *kernels)
 {
 #ifdef __x86_64__
-    return (struct machine){10e3 * (double)kernels->map->vector_bytes, last_cache_bytes()};
+    return (struct machine){10e3 * (double)kernels->map->vector_bytes, last_cache_bytes(),
+                            kernels->map->vector_bytes > 16};
 #else
-    return (struct machine){5e3 * (double)kernels->map->vector_bytes, INFINITY};
+    return (struct machine){5e3 * (double)kernels->map->vector_bytes, 1024 * 1024, false};
 #endif
 }
 
@@ -198,10 +200,10 @@ void task_run_tile(const struct task *task, int pass, uint32_t tile, void *works
 {
     const struct pass *planned = &task->plan->passes[pass];
     struct evaluation evaluation = {task->kernels, task->regions, workspace,
-                                    (char *)workspace + ENGINE_WORKSPACE_BYTES};
+                                    (char *)workspace + ENGINE_WORKSPACE_BYTES, planned->cache_use};
     struct box box = locate_tile(planned, tile);
     if (planned->map) {
-        evaluate_stored_map(&evaluation, planned->map, &box, planned->streams);
+        evaluate_stored_map(&evaluation, planned->map, &box);
         return;
     }
     struct view target =

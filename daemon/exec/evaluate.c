@@ -29,6 +29,11 @@ void *workspace_take(struct evaluation *evaluation, size_t bytes)
     return memory;
 }
 
+bool workspace_holds(const struct evaluation *evaluation, const void *data)
+{
+    return (uintptr_t)evaluation->end - (uintptr_t)data <= PLAN_WORKSPACE_BYTES;
+}
+
 struct view workspace_view(struct evaluation *evaluation, enum td_dtype dtype,
                            const struct td_shape *shape)
 {

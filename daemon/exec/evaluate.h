@@ -18,10 +18,12 @@ struct evaluation {
      */
     char *top;
     char *end;
+    enum cache_use cache_use;
 };
 
 /* Aligned to 64 bytes. It holds whatever an earlier tile left, which may be another client's. */
 void *workspace_take(struct evaluation *evaluation, size_t bytes);
+bool workspace_holds(const struct evaluation *evaluation, const void *data);
 struct view workspace_view(struct evaluation *evaluation, enum td_dtype dtype,
                            const struct td_shape *shape);
 

@@ -8,7 +8,7 @@ static const struct binary_loops *find_loops(const struct runner *runner)
     const struct map_program *program = runner->program;
     const struct map_step *steps = program->steps;
     bool has_relu = program->step_count == 4 && steps[2].operation == OP_RELU;
-    if (program->step_count != 3 + has_relu || runner->streaming || steps[0].dtype != TD_F32 ||
+    if (program->step_count != 3 + has_relu || steps[0].dtype != TD_F32 ||
         steps[1].lanes != LANES_F32 || steps[1].place != PLACE_STREAM ||
         steps[program->step_count - 1].dtype != TD_F32)
         return NULL;
@@ -23,8 +23,7 @@ int64_t runner_shortest_row(const struct runner *runner)
     return (int64_t)(find_loops(runner) ? 32 : 2 * runner->block);
 }
 
-struct runner runner_new(struct evaluation *evaluation, const struct map_program *program,
-                         bool streaming)
+struct runner runner_new(struct evaluation *evaluation, const struct map_program *program)
 {
     const struct map_kernels *kernels = evaluation->kernels->map;
     struct runner runner = {
@@ -33,7 +32,6 @@ struct runner runner_new(struct evaluation *evaluation, const struct map_program
         .streams =
             workspace_take(evaluation, (size_t)program->stream_count * sizeof *runner.streams),
         .block = kernels->block_bytes / (size_t)program->lane_size,
-        .streaming = streaming,
     };
     for (int i = 0; i < program->stream_count; i++)
         runner.streams[i] = (struct runner_stream){
@@ -59,8 +57,11 @@ static stage_function find_stage(const struct map_kernels *kernels, const struct
 void runner_link(struct runner *runner, struct evaluation *evaluation)
 {
     const struct map_program *program = runner->program;
+    const char *first_result = runner->streams[program->operand_count].row;
+    runner->streaming =
+        evaluation->cache_use == CACHE_STREAM && !workspace_holds(evaluation, first_result);
     const struct binary_loops *loops = find_loops(runner);
-    if (loops && !runner->streams[program->steps[0].index].is_scalar) {
+    if (loops && !runner->streaming && !runner->streams[program->steps[0].index].is_scalar) {
         runner->loop =
             runner->streams[program->steps[1].index].is_scalar ? loops->scalar : loops->stream;
         return;
@@ -82,6 +83,8 @@ void runner_link(struct runner *runner, struct evaluation *evaluation)
                               is_stream && runner->streams[step->index].is_scalar),
             .memory = step->place == PLACE_SLOT ? slots + (size_t)step->index * block_bytes : NULL,
             .advance = is_stream ? SIZE_MAX : 0,
+            .prefetches = is_stream && evaluation->cache_use != CACHE_HOLDS_THEM &&
+                          !workspace_holds(evaluation, runner->streams[step->index].row),
         };
     }
     runner->stages[program->step_count].run = NULL;

@@ -29,9 +29,8 @@ struct runner {
 /* Rows shorter than this are better gathered into longer ones. */
 int64_t runner_shortest_row(const struct runner *runner);
 
-/* The caller then says which streams are scalar, and links. */
-struct runner runner_new(struct evaluation *evaluation, const struct map_program *program,
-                         bool streaming);
+/* The caller then sets the first row and says which streams are scalar, and links. */
+struct runner runner_new(struct evaluation *evaluation, const struct map_program *program);
 void runner_link(struct runner *runner, struct evaluation *evaluation);
 
 void runner_run_row(const struct runner *runner, size_t count);

@@ -25,8 +25,7 @@ static struct runner_stream *only_stream(const struct runner *runner)
 bool tabulate_row(const struct runner *runner, const struct kernels *kernels, size_t count)
 {
     const struct map_program *program = runner->program;
-    if (count < SHORTEST_ROW || program->stream_count != program->operand_count + 1 ||
-        runner->streaming)
+    if (count < SHORTEST_ROW || program->stream_count != program->operand_count + 1)
         return false;
     struct runner_stream *operand = only_stream(runner);
     struct runner_stream *result = &runner->streams[program->operand_count];
@@ -54,7 +53,9 @@ bool tabulate_row(const struct runner *runner, const struct kernels *kernels, si
     char *indices = operand->row;
     operand->row = (char *)values;
     result->row = table;
-    runner_run_row(runner, ENTRIES);
+    struct runner cached = *runner;
+    cached.streaming = false;
+    runner_run_row(&cached, ENTRIES);
     operand->row = indices;
     result->row = job.to;
     kernels->reduce->take_u8(&job);

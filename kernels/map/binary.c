@@ -3,6 +3,11 @@
 
 typedef vf32 binary_function(vf32 a, vf32 b);
 
+enum {
+    /* Enough to keep an in-order core busy. In longer bursts, hardware prefetchers fall behind. */
+    LOOP_VECTORS = 128 / VECTOR_BYTES < STAGE_VECTORS ? 128 / VECTOR_BYTES : STAGE_VECTORS,
+};
+
 struct recipe {
     binary_function *function;
     bool relu;
@@ -13,8 +18,8 @@ struct recipe {
 SIMD_INLINE void apply_to_vectors(struct recipe recipe, float *result, const float *left,
                                   const float *right, vf32 scalar, int vectors)
 {
-    vf32 a[STAGE_VECTORS];
-    vf32 b[STAGE_VECTORS];
+    vf32 a[LOOP_VECTORS];
+    vf32 b[LOOP_VECTORS];
     UNROLLED
     for (int i = 0; i < vectors; i++) {
         a[i] = vf32_load(left + i * LANES_32);
@@ -31,13 +36,13 @@ SIMD_INLINE void apply_to_vectors(struct recipe recipe, float *result, const flo
 SIMD_INLINE void apply(struct recipe recipe, float *result, const float *left, const float *right,
                        size_t count)
 {
-    const size_t block = STAGE_VECTORS * LANES_32;
+    const size_t block = LOOP_VECTORS * LANES_32;
     const size_t right_step = recipe.scalar ? 0 : 1;
     vf32 scalar = vf32_splat(*right);
     size_t done = 0;
     for (; done + block <= count; done += block)
         apply_to_vectors(recipe, result + done, left + done, right + done * right_step, scalar,
-                         STAGE_VECTORS);
+                         LOOP_VECTORS);
     for (; done + LANES_32 <= count; done += LANES_32)
         apply_to_vectors(recipe, result + done, left + done, right + done * right_step, scalar, 1);
     if (done == count)

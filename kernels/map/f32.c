@@ -82,7 +82,8 @@ UNARY_STAGE(vf32_from_i32, vi32)
 #define CONVERTING_STAGES(name, dtype, element)                                              \
     STAGE(load_##name##_stream)                                                              \
     {                                                                                        \
-        load_widened(v, stage_block(stage, index, sizeof(element)), dtype, sizeof(float));   \
+        load_widened(v, stage_stream(stage, index, sizeof(element), sizeof(float)), dtype,   \
+                     sizeof(float));                                                         \
         vf32_from_i32_stage_body(stage, index, v);                                           \
     }                                                                                        \
     STAGE(load_##name##_scalar)                                                              \
@@ -94,7 +95,8 @@ UNARY_STAGE(vf32_from_i32, vi32)
     STORE_STAGE(store_##name)                                                                \
     {                                                                                        \
         vi32_from_f32_stage_body(stage, index, v);                                           \
-        store_narrowed(v, stage_block(stage, index, sizeof(element)), dtype, sizeof(float)); \
+        store_narrowed(v, stage_stream(stage, index, sizeof(element), sizeof(float)), dtype, \
+                       sizeof(float));                                                       \
     }
 
 CONVERTING_STAGES(i32, TD_I32, int32_t)

@@ -133,7 +133,7 @@ UNARY_STAGE(relu, vlane)
 
 STORE_STAGE(store)
 {
-    char *to = stage_block(stage, index, sizeof(lane));
+    char *to = stage_stream(stage, index, sizeof(lane), sizeof(lane));
     UNROLLED
     for (int i = 0; i < STAGE_VECTORS; i++)
         vu8_store(to + i * VECTOR_BYTES, (vu8)v[i]);
@@ -165,7 +165,8 @@ SIMD_INLINE void saturate(vf32 v[STAGE_VECTORS], lane lowest, lane highest)
 #define NARROW_STAGES(name, dtype, element, lowest, highest)                                \
     STAGE(load_##name##_stream)                                                             \
     {                                                                                       \
-        load_widened(v, stage_block(stage, index, sizeof(element)), dtype, sizeof(lane));   \
+        load_widened(v, stage_stream(stage, index, sizeof(element), sizeof(lane)), dtype,   \
+                     sizeof(lane));                                                         \
     }                                                                                       \
     STAGE(load_##name##_scalar)                                                             \
     {                                                                                       \
@@ -173,7 +174,8 @@ SIMD_INLINE void saturate(vf32 v[STAGE_VECTORS], lane lowest, lane highest)
     }                                                                                       \
     STORE_STAGE(store_##name)                                                               \
     {                                                                                       \
-        store_narrowed(v, stage_block(stage, index, sizeof(element)), dtype, sizeof(lane)); \
+        store_narrowed(v, stage_stream(stage, index, sizeof(element), sizeof(lane)), dtype, \
+                       sizeof(lane));                                                       \
     }                                                                                       \
     STAGE(saturate_##name)                                                                  \
     {                                                                                       \

@@ -104,6 +104,8 @@ struct stage {
     char *memory;
     /* All ones to move through `memory` block by block; 0 to use one block again and again. */
     size_t advance;
+    /* The memory is unlikely to be in the cache. If it is, hints only cost time. */
+    bool prefetches;
 };
 
 struct stage_variants {

@@ -192,7 +192,6 @@ static void lay_out(struct traversal *traversal, int index)
     }
     cursor->destination = workspace_take(traversal->evaluation, sizeof original);
     *cursor->destination = original;
-    traversal->runner.streaming = false;
 }
 
 /* How many short rows make a piece that is long enough, and a whole number of blocks if that is
@@ -250,6 +249,8 @@ static void traverse(struct traversal *traversal)
     }
     runner_link(&traversal->runner, traversal->evaluation);
     run_rows(traversal);
+    if (traversal->runner.streaming)
+        traversal->runner.kernels->fence();
 
     for (int i = program->operand_count; i < program->stream_count; i++) {
         const struct cursor *cursor = &traversal->cursors[i];
@@ -274,12 +275,12 @@ static struct cursor cursor_of(const struct view *view, const struct box *box)
 
 /* The caller then fills in the results' cursors. */
 static struct traversal begin(struct evaluation *evaluation, const struct map_program *program,
-                              const struct box *box, bool streaming)
+                              const struct box *box)
 {
     struct traversal traversal = {
         .evaluation = evaluation,
         .program = program,
-        .runner = runner_new(evaluation, program, streaming),
+        .runner = runner_new(evaluation, program),
         .walk.count = {1},
     };
     traversal.cursors =
@@ -299,21 +300,19 @@ static struct traversal begin(struct evaluation *evaluation, const struct map_pr
 void evaluate_elementwise(struct evaluation *evaluation, const struct node *node,
                           const struct box *box, const struct view *result)
 {
-    struct traversal traversal = begin(evaluation, node->map, box, false);
+    struct traversal traversal = begin(evaluation, node->map, box);
     traversal.cursors[node->map->operand_count] = cursor_of(result, box);
     traverse(&traversal);
 }
 
 void evaluate_stored_map(struct evaluation *evaluation, const struct map_program *program,
-                         const struct box *box, bool streaming)
+                         const struct box *box)
 {
-    struct traversal traversal = begin(evaluation, program, box, streaming);
+    struct traversal traversal = begin(evaluation, program, box);
     for (int i = program->operand_count; i < program->stream_count; i++) {
         const struct node *node = program->streams[i];
         struct view result = evaluate_placement(evaluation, node->dtype, &node->placement, box);
         traversal.cursors[i] = cursor_of(&result, box);
     }
     traverse(&traversal);
-    if (streaming)
-        evaluation->kernels->map->fence();
 }
