@@ -128,7 +128,8 @@ static void consider_storing(struct estimate *estimate, const struct node *node,
     double wasted = work * estimate->tile_count * (1 - 1 / factor);
     double storing =
         2 * box_bytes(node, &whole) * work_for_memory_byte + estimate->compiler->machine->tile_work;
-    if (wasted <= storing)
+    /* A little repetition is not worth a whole tensor of scratch, however dear the work. */
+    if (factor < 1.25 || wasted <= storing)
         return;
     for (int i = first_candidate; i < estimate->repeated_count; i++) {
         if (estimate->repeated[i].factor > 1.5 * factor)

@@ -65,16 +65,20 @@ static struct candidate assess(struct compiler *compiler, const struct pass *pas
     return (struct candidate){*tile, cost, cost.average_work * tiles};
 }
 
-static struct candidate best_half(struct compiler *compiler, const struct pass *pass,
-                                  const struct box *tile)
+static struct candidate best_cut(struct compiler *compiler, const struct pass *pass,
+                                 const struct candidate *larger)
 {
+    /* Far from the goal, longer steps keep planning quick; the last few settle the proportions. */
+    bool is_far = larger->cost.worst_work > 256 * compiler->machine->tile_work;
+    const struct box *tile = &larger->tile;
     struct candidate best = {.work = INFINITY};
     for (int axis = 0; axis < tile->rank; axis++) {
         if (tile->count[axis] == 1)
             continue;
-        struct box half = *tile;
-        half.count[axis] = halve(tile->count[axis]);
-        struct candidate candidate = assess(compiler, pass, &half);
+        struct box smaller = *tile;
+        for (int times = is_far ? 3 : 1; times > 0; times--)
+            smaller.count[axis] = halve(smaller.count[axis]);
+        struct candidate candidate = assess(compiler, pass, &smaller);
         /* A near tie goes to the outer axis: the model does not see all that short rows cost. */
         if (candidate.work < 0.995 * best.work)
             best = candidate;
@@ -88,12 +92,12 @@ bool tiling_choose(struct compiler *compiler, struct pass *pass)
     struct box whole = box_whole(&pass->node->shape);
     struct candidate chosen = assess(compiler, pass, &whole);
     while (!is_comfortable(chosen.cost, machine) && box_elements(&chosen.tile) > 1) {
-        struct candidate half = best_half(compiler, pass, &chosen.tile);
+        struct candidate smaller = best_cut(compiler, pass, &chosen);
         /* Where the border of a long window is most of the work, smaller tiles are hardly shorter.
          */
-        if (half.work > 1.4 * chosen.work && is_bearable(chosen.cost, machine))
+        if (smaller.work > 1.4 * chosen.work && is_bearable(chosen.cost, machine))
             break;
-        chosen = half;
+        chosen = smaller;
     }
     pass->tile = chosen.tile;
     pass->tile_count = (uint32_t)count_tiles(&pass->node->shape, &chosen.tile);
