@@ -38,11 +38,11 @@ void connection_drop(struct connection *connection)
 
 void connection_send(struct connection *connection, struct reply *reply)
 {
-    if (!connection->is_lost && (!reply || reply->is_out_of_memory)) {
+    if (!reply || reply->is_out_of_memory) {
         warn(connection, "closed: out of memory for a reply");
         connection_drop(connection);
     }
-    if (connection->is_lost) {
+    if (!reply || connection->is_lost) {
         reply_free(reply);
         return;
     }
