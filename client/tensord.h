@@ -5,9 +5,11 @@
  *     float *frame = tensord_alloc(td, 3 * 224 * 224 * sizeof *frame);
  *     float gain[3] = {0.5f, 1.0f, 2.0f};
  *
- *     tensord_tensor in[] = {TENSORD_F32("x", frame, 3, 224, 224), TENSORD_F32("g", gain, 3, 1,
- * 1)}; tensord_tensor out[] = {TENSORD_F32("y", frame, 3, 224, 224)}; if (tensord_run(td, "y =
- * relu(x * g)", in, 2, out, 1) != TENSORD_OK) fprintf(stderr, "%s\n", tensord_error(td));
+ *     tensord_tensor in[] = {TENSORD_F32("x", frame, 3, 224, 224),
+ *                            TENSORD_F32("g", gain, 3, 1, 1)};
+ *     tensord_tensor out[] = {TENSORD_F32("y", frame, 3, 224, 224)};
+ *     if (tensord_run(td, "y = relu(x * g)", in, 2, out, 1) != TENSORD_OK)
+ *         fprintf(stderr, "%s\n", tensord_error(td));
  *     tensord_close(td);
  *
  * The library starts no threads, raises no signals, and never prints or exits. A signal does not
