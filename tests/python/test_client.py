@@ -94,6 +94,26 @@ def test_numbers_and_lists_are_bare(td):
     assert td.run("x", x=2**70) == 2.0**70
 
 
+def test_booleans_in_lists_are_numbers(td):
+    rows = [[True, 2], (False, np.True_), np.array([True, False])]
+    assert_array_equal(td.run("x", x=rows), [[1, 2], [0, 1], [1, 0]])
+
+
+@pytest.mark.parametrize("dtype", ["f16", "f64", "i64", "u32", "float64"])
+def test_a_dtype_that_the_daemon_lacks_is_named(td, dtype):
+    with pytest.raises(tensord.Error, match=f"^bad_type: {dtype} is not one of"):
+        td.empty(3, dtype)
+
+
+@pytest.mark.parametrize("script, name", [
+    ("/opt/app/camera.py", "camera.py"), ("-c", "python"), ("caf\udce9", "caf"),
+    ("a" + "é" * 40, "a" + "é" * 31)])
+def test_a_client_is_named_after_its_script(daemon, monkeypatch, script, name):
+    monkeypatch.setattr("sys.argv", [script])
+    with tensord.connect(daemon.path) as td:
+        assert own_stats(td)["name"] == name
+
+
 def test_empty_and_rank_zero_arrays(td):
     for x in (np.zeros((0, 3)), td.empty((0, 3)), td.empty((4, 3))[4:], np.array(2.0)):
         assert td.run("x * 2", x=x).shape == x.shape

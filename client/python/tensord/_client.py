@@ -10,6 +10,7 @@ from __future__ import annotations
 import itertools
 import operator
 import os
+import sys
 from typing import Any, Iterable, Mapping, NamedTuple, Sequence, Union, overload
 
 import numpy as np
@@ -18,13 +19,14 @@ from numpy.typing import ArrayLike, DTypeLike
 from ._errors import Error
 from ._session import Session
 from ._tensors import (DTYPE_NAMES, DTYPES, Array, as_array, convert_into, converted_dtype,
-                       parse_dtype)
+                       parse_dtype, without_booleans)
 
 _DEFAULT_SOCKET = "/run/tensord/tensord.sock"
 # Up to here, an ordinary array is quicker in the message than through shared memory.
 _MOST_INLINE_BYTES = 8192
 _MOST_REMEMBERED_PLANS = 256
-_BARE_TYPES = frozenset({int, float, list, tuple})
+_MOST_NAME_BYTES = 64
+_NUMBER_TYPES = frozenset({int, float})
 
 _Inputs = Mapping[str, ArrayLike]
 _Destinations = Mapping[str, Union[Array, None]]
@@ -42,14 +44,22 @@ def connect(path: str | os.PathLike[str] | None = None, *, name: str | None = No
             priority: str | None = None) -> Client:
     """Connects to the daemon at `path`, else $TENSORD_SOCKET, else the system's socket.
 
-    `name` labels this client in the daemon's statistics. `priority` is "low", "normal" or "high".
+    `name` labels this client in the daemon's statistics, and is by default the script's.
+    `priority` is "low", "normal" or "high".
     """
     if path is None:
         path = os.environ.get("TENSORD_SOCKET") or _DEFAULT_SOCKET
-    greeting = {"name": name, "priority": priority}
+    greeting = {"name": name or _script_name(), "priority": priority}
     session = Session(os.fspath(path), {key: text for key, text in greeting.items() if text})
     session.locked(session.connect)
     return Client(session)
+
+
+def _script_name() -> str:
+    script = os.path.basename(sys.argv[0]) if sys.argv else ""
+    if script in ("", "-", "-c", "-m"):
+        return "python"
+    return os.fsencode(script)[:_MOST_NAME_BYTES].decode(errors="ignore")
 
 
 class Client:
@@ -215,15 +225,17 @@ class Client:
         tensors: dict[str, Any] = {}
         signature: list[object] = []
         for name, value in inputs.items():
-            if type(value) in _BARE_TYPES:
+            if type(value) in _NUMBER_TYPES:
                 tensors[name] = value
+            elif type(value) in (list, tuple):
+                tensors[name] = without_booleans(value)
             elif isinstance(value, np.ndarray) or not isinstance(value, (int, float, np.generic)):
                 array = value if type(value) is np.ndarray else as_array(name, value)
                 tensor = self._describe_shared(array) or self._describe_copy(name, array, copies)
                 tensors[name] = tensor
                 signature += name, tensor["dtype"], tensor["shape"]
             else:
-                tensors[name] = int(value) if isinstance(value, bool) else value
+                tensors[name] = without_booleans(value)
         return tensors, tuple(signature)
 
     def _describe_shared(self, array: Array) -> dict[str, Any] | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 import numpy as np
@@ -20,14 +21,19 @@ DTYPES: dict[str, np.dtype[Any]] = {
     "u8": np.dtype("u1"),
 }
 DTYPE_NAMES = {dtype: name for name, dtype in DTYPES.items()}
+_COUNTED_IN_BITS = re.compile("[iu]8|[fiu](16|32|64)")
+_HIDE_BOOLEANS = frozenset({bool, list, tuple})
 
 
 def parse_dtype(dtype: DTypeLike) -> np.dtype[Any]:
     """Our names come first: to NumPy, "u8" and "i8" are eight bytes wide."""
-    parsed = DTYPES[dtype] if isinstance(dtype, str) and dtype in DTYPES else np.dtype(dtype)
-    if parsed not in DTYPE_NAMES:
-        raise Error("bad_type", f"{parsed} is not one of {', '.join(DTYPES)}")
-    return parsed
+    if isinstance(dtype, str) and _COUNTED_IN_BITS.fullmatch(dtype):
+        name = dtype
+    else:
+        name = DTYPE_NAMES.get(np.dtype(dtype)) or str(np.dtype(dtype))
+    if name not in DTYPES:
+        raise Error("bad_type", f"{name} is not one of {', '.join(DTYPES)}")
+    return DTYPES[name]
 
 
 def as_array(name: str, value: ArrayLike) -> Array:
@@ -68,6 +74,15 @@ def convert_into(name: str, destination: Array, source: Array) -> None:
         raise Error("bad_type", f"{name} holds {source[lost][0]}, which is out of {target}'s range")
 
 
+def without_booleans(value: Any) -> Any:
+    """A nested list with 0 and 1 for False and True, which the protocol does not take."""
+    if type(value) not in (list, tuple):
+        return int(value) if isinstance(value, bool) else value
+    if _HIDE_BOOLEANS.isdisjoint(map(type, value)):
+        return value
+    return [without_booleans(item) for item in value]
+
+
 def plain_number(value: object) -> object:
     """Lets msgpack pack the NumPy numbers and arrays that it meets inside a list."""
     if isinstance(value, np.floating):
@@ -75,7 +90,7 @@ def plain_number(value: object) -> object:
     if isinstance(value, (np.integer, np.bool_)):
         return int(value)
     if isinstance(value, np.ndarray):
-        return value.tolist()
+        return without_booleans(value.tolist())
     if isinstance(value, int):
         return float(value)  # Too wide for msgpack's integers.
     raise Error("bad_type", f"cannot send a {type(value).__name__} to the daemon")
