@@ -14,6 +14,8 @@ enum {
     PNG_SIGNATURE_BYTES = 8,
     /* A chunk's length, type and checksum. */
     PNG_CHUNK_OVERHEAD = 12,
+    JPEG_START_BYTES = 2,
+    JPEG_HUFFMAN_MARKER = 0xc4,
     JPEG_EXIF_MARKER = 0xe1,
     JPEG_SCAN_MARKER = 0xda,
     EXIF_ENTRY_BYTES = 12,
@@ -38,6 +40,18 @@ static uint32_t number_at(struct bytes bytes, uint64_t offset, int width)
     return number;
 }
 
+static uint32_t exif_orientation(struct bytes tiff)
+{
+    tiff.is_little_endian = number_at(tiff, 0, 1) == 'I';
+    uint64_t directory = number_at(tiff, 4, 4);
+    for (uint64_t i = 0; i < number_at(tiff, directory, 2); i++) {
+        uint64_t entry = directory + 2 + i * EXIF_ENTRY_BYTES;
+        if (number_at(tiff, entry, 2) == EXIF_ORIENTATION_TAG)
+            return number_at(tiff, entry + 8, 2);
+    }
+    return UPRIGHT;
+}
+
 static uint32_t png_checksum(const uint8_t *bytes, size_t size)
 {
     static uint32_t table[256];
@@ -53,9 +67,10 @@ static uint32_t png_checksum(const uint8_t *bytes, size_t size)
     return ~checksum;
 }
 
-/* stb ignores the checksums, and would decode a damaged PNG into wrong pixels. */
-static void check_png(struct bytes png, const char *path)
+/* Also checks the checksums: stb ignores them, and would decode damage into wrong pixels. */
+static uint32_t png_orientation(struct bytes png, const char *path)
 {
+    uint32_t orientation = UPRIGHT;
     for (size_t offset = PNG_SIGNATURE_BYTES;;) {
         size_t length = number_at(png, offset, 4);
         if ((uint64_t)offset + length + PNG_CHUNK_OVERHEAD > png.size)
@@ -64,49 +79,96 @@ static void check_png(struct bytes png, const char *path)
         if (png_checksum(type, length + 4) != number_at(png, offset + 8 + length, 4))
             fail(EXIT_FILE, "%s is damaged: the chunk at byte %zu fails its checksum", path,
                  offset);
+        if (memcmp(type, "eXIf", 4) == 0)
+            orientation = exif_orientation((struct bytes){type + 4, length, false});
         if (memcmp(type, "IEND", 4) == 0)
-            return;
+            return orientation;
         offset += length + PNG_CHUNK_OVERHEAD;
     }
 }
 
-static uint32_t exif_orientation(struct bytes tiff)
+/* Where the first segment with `marker` starts, from `offset` on. The search ends at the scan. */
+static size_t jpeg_find(struct bytes jpeg, size_t offset, uint32_t marker)
 {
-    tiff.is_little_endian = number_at(tiff, 0, 1) == 'I';
-    uint64_t directory = number_at(tiff, 4, 4);
-    for (uint64_t i = 0; i < number_at(tiff, directory, 2); i++) {
-        uint64_t entry = directory + 2 + i * EXIF_ENTRY_BYTES;
-        if (number_at(tiff, entry, 2) == EXIF_ORIENTATION_TAG)
-            return number_at(tiff, entry + 8, 2);
+    while (number_at(jpeg, offset, 1) == 0xff) {
+        uint32_t found = number_at(jpeg, offset + 1, 1);
+        if (found == marker || found == JPEG_SCAN_MARKER)
+            break;
+        offset += found == 0xff ? 1 : 2 + number_at(jpeg, offset + 2, 2);
     }
-    return UPRIGHT;
+    return offset;
 }
 
-/* Also checks that the picture has an end: some releases of stb paint what is missing grey. */
-static uint32_t jpeg_orientation(struct bytes jpeg, const char *path)
+/* The segment at `offset`, whole. Its size is 0 if it has another marker or is cut short. */
+static struct bytes jpeg_segment(struct bytes jpeg, size_t offset, uint32_t marker)
+{
+    size_t size = 2 + number_at(jpeg, offset + 2, 2);
+    if (number_at(jpeg, offset, 2) != (0xff00 | marker) || offset + size > jpeg.size)
+        return (struct bytes){jpeg.start, 0, false};
+    return (struct bytes){jpeg.start + offset, size, false};
+}
+
+static uint32_t jpeg_orientation(struct bytes jpeg)
 {
     static const char signature[6] = "Exif";
-    uint32_t orientation = UPRIGHT;
-    size_t offset = 2;
-    while (number_at(jpeg, offset, 1) == 0xff &&
-           number_at(jpeg, offset + 1, 1) != JPEG_SCAN_MARKER) {
-        uint32_t marker = number_at(jpeg, offset + 1, 1);
-        size_t start = offset + 4 + sizeof signature;
-        offset += marker == 0xff ? 1 : 2 + number_at(jpeg, offset + 2, 2);
-        if (marker == JPEG_EXIF_MARKER && start <= offset && offset <= jpeg.size &&
-            memcmp(jpeg.start + start - sizeof signature, signature, sizeof signature) == 0)
-            orientation =
-                exif_orientation((struct bytes){jpeg.start + start, offset - start, false});
+    const size_t prefix = 4 + sizeof signature;
+    for (size_t offset = JPEG_START_BYTES;;) {
+        offset = jpeg_find(jpeg, offset, JPEG_EXIF_MARKER);
+        struct bytes exif = jpeg_segment(jpeg, offset, JPEG_EXIF_MARKER);
+        if (exif.size == 0)
+            return UPRIGHT;
+        if (exif.size >= prefix && memcmp(exif.start + 4, signature, sizeof signature) == 0)
+            return exif_orientation((struct bytes){exif.start + prefix, exif.size - prefix, false});
+        offset += exif.size;
     }
-    if (offset >= jpeg.size || !memmem(jpeg.start + offset, jpeg.size - offset, "\xff\xd9", 2))
+}
+
+/* Some releases of stb paint what is missing grey. */
+static void check_jpeg_end(struct bytes jpeg, const char *path)
+{
+    size_t scan = jpeg_find(jpeg, JPEG_START_BYTES, JPEG_SCAN_MARKER);
+    if (scan >= jpeg.size || !memmem(jpeg.start + scan, jpeg.size - scan, "\xff\xd9", 2))
         fail(EXIT_FILE, "%s is cut short", path);
-    return orientation;
+}
+
+static void write_to_file(void *file, void *bytes, int size)
+{
+    fwrite(bytes, 1, (size_t)size, file);
+}
+
+/* stb's encoder writes the standard's Huffman tables in one segment, whatever the picture. */
+static void write_standard_tables(FILE *file)
+{
+    char sample[2048];
+    FILE *stream = allocated(fmemopen(sample, sizeof sample, "w"));
+    stbi_write_jpg_to_func(write_to_file, stream, 1, 1, 1, &(uint8_t){0}, 1);
+    struct bytes jpeg = {(const uint8_t *)sample, (size_t)ftell(stream), false};
+    fclose(stream);
+    size_t offset = jpeg_find(jpeg, JPEG_START_BYTES, JPEG_HUFFMAN_MARKER);
+    struct bytes tables = jpeg_segment(jpeg, offset, JPEG_HUFFMAN_MARKER);
+    fwrite(tables.start, 1, tables.size, file);
+}
+
+/*
+ * A webcam's Motion JPEG frames leave the standard's tables out, and stb does not assume them.
+ * This returns a copy that starts with them; a file's own tables come later, and so replace them.
+ */
+static char *with_standard_tables(struct bytes jpeg, size_t *size)
+{
+    char *copy = NULL;
+    FILE *stream = allocated(open_memstream(&copy, size));
+    fwrite(jpeg.start, 1, JPEG_START_BYTES, stream);
+    write_standard_tables(stream);
+    size_t rest = jpeg.size - JPEG_START_BYTES;
+    bool is_whole = fwrite(jpeg.start + JPEG_START_BYTES, 1, rest, stream) == rest;
+    return allocated(fclose(stream) == 0 && is_whole ? copy : NULL);
 }
 
 static void reverse_axis(struct array *image, int axis)
 {
     struct td_layout *layout = &image->layout;
-    image->data = (uint8_t *)image->data + (layout->shape.size[axis] - 1) * layout->stride[axis];
+    int64_t last = (layout->shape.size[axis] - 1) * layout->stride[axis];
+    image->data = (char *)image->data + last * td_dtype_size(layout->dtype);
     layout->stride[axis] = -layout->stride[axis];
 }
 
@@ -148,22 +210,39 @@ static struct array decode(tensord *td, struct bytes file, const char *path)
     return image;
 }
 
+static struct array read_png(tensord *td, struct bytes png, const char *path)
+{
+    uint32_t orientation = png_orientation(png, path);
+    struct array image = decode(td, png, path);
+    turn_upright(&image, orientation);
+    return image;
+}
+
+static struct array read_jpeg(tensord *td, struct bytes jpeg, const char *path)
+{
+    check_jpeg_end(jpeg, path);
+    size_t size;
+    char *whole = with_standard_tables(jpeg, &size);
+    struct array image = decode(td, (struct bytes){(const uint8_t *)whole, size, false}, path);
+    free(whole);
+    turn_upright(&image, jpeg_orientation(jpeg));
+    return image;
+}
+
 struct array image_read(tensord *td, FILE *file, const char *path)
 {
     struct bytes bytes = {0};
     char *contents = input_file_read_all(file, path, MAX_FILE_BYTES, &bytes.size);
     bytes.start = (const uint8_t *)contents;
-    uint32_t orientation = UPRIGHT;
+    struct array image;
     if (strncmp(contents, "\x89PNG\r\n\x1a\n", PNG_SIGNATURE_BYTES) == 0)
-        check_png(bytes, path);
+        image = read_png(td, bytes, path);
     else if (strncmp(contents, "\xff\xd8\xff", 3) == 0)
-        orientation = jpeg_orientation(bytes, path);
+        image = read_jpeg(td, bytes, path);
     else
         fail(EXIT_FILE, "%s is not a .npy, PNG or JPEG file; for raw data, write %s:DTYPE:SHAPE",
              path, path);
-    struct array image = decode(td, bytes, path);
     free(contents);
-    turn_upright(&image, orientation);
     return image;
 }
 
@@ -184,11 +263,6 @@ void image_check_writable(const struct td_layout *layout, const char *name)
              td_shape_format(shape).text);
     if (td_layout_bytes(layout) > MAX_PNG_OUTPUT_BYTES)
         fail(EXIT_USAGE, "%s is too large for a PNG: write it as .npy", name);
-}
-
-static void write_to_file(void *file, void *bytes, int size)
-{
-    fwrite(bytes, 1, (size_t)size, file);
 }
 
 void image_write_png(FILE *file, const struct array *array)
