@@ -4,11 +4,29 @@
 #include "proto/limits.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+void standard_streams_reserve(void)
+{
+    /* Reading or writing such a descriptor fails as it does on a closed one. */
+    int fd;
+    do {
+        fd = open("/", O_PATH);
+    } while (fd >= 0 && fd <= STDERR_FILENO);
+    if (fd >= 0)
+        close(fd);
+}
+
+void standard_output_flush(void)
+{
+    if (fflush(stdout) != 0 || ferror(stdout))
+        fail(EXIT_FILE, "cannot write to standard output: %m");
+}
 
 FILE *input_file_open(const char *path)
 {
@@ -160,6 +178,8 @@ FILE *output_file_open(const char *path)
     bool exists = stat(path, &status) == 0;
     if (strcmp(path, "-") == 0 || (exists && is_standard_output(&status)))
         return stdout;
+    if (!exists && errno == ENOENT && lstat(path, &status) == 0)
+        fail(EXIT_FILE, "cannot write %s: it is a link to a file that does not exist", path);
     discard_on_signals();
     struct output_file *output = &outputs[output_count];
     *output = (struct output_file){.path = path};
@@ -175,8 +195,7 @@ FILE *output_file_open(const char *path)
 
 void output_files_commit(void)
 {
-    if (fflush(stdout) != 0 || ferror(stdout))
-        fail(EXIT_FILE, "cannot write to standard output: %m");
+    standard_output_flush();
     /* Every file is safely on disk before the first one replaces anything. */
     for (int i = 0; i < output_count; i++) {
         FILE *stream = outputs[i].stream;

@@ -5,6 +5,12 @@
 #include <stdint.h>
 #include <stdio.h>
 
+/* Keeps a socket or an output file from taking the number of a standard stream that is closed. */
+void standard_streams_reserve(void);
+
+/* Fails if anything that was printed could not be written. */
+void standard_output_flush(void);
+
 FILE *input_file_open(const char *path);
 void input_file_close(FILE *file);
 

@@ -127,15 +127,11 @@ static enum exit_code execute(const struct command *command, const struct argume
     tensord_set_timeout(td, arguments->timeout_ms);
     enum exit_code code = command->function(td, arguments);
     tensord_close(td);
-    output_files_commit();
     return code;
 }
 
-int main(int argc, char **argv)
+static enum exit_code obey(int argc, char **argv)
 {
-    /* Only the character set: numbers are read and written alike everywhere. */
-    setlocale(LC_CTYPE, "");
-
     struct arguments arguments = {0};
     bool given[128] = {0};
     int letter;
@@ -169,4 +165,14 @@ int main(int argc, char **argv)
         fail(EXIT_USAGE, "%s takes no arguments, but got \"%s\"", command->name,
              arguments.words[0]);
     return execute(command, &arguments);
+}
+
+int main(int argc, char **argv)
+{
+    /* Only the character set: numbers are read and written alike everywhere. */
+    setlocale(LC_CTYPE, "");
+    standard_streams_reserve();
+    enum exit_code code = obey(argc, argv);
+    output_files_commit();
+    return code;
 }

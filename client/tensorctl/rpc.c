@@ -1,5 +1,6 @@
 #include "client/tensorctl/rpc.h"
 
+#include "client/tensorctl/file.h"
 #include "client/tensorctl/report.h"
 
 #include <math.h>
@@ -204,6 +205,6 @@ void print_json(json_t *value)
 {
     json_dumpf(value, stdout, JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
     putchar('\n');
-    fflush(stdout);
+    standard_output_flush();
     json_decref(value);
 }

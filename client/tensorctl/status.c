@@ -1,5 +1,6 @@
 /* The commands that report on the daemon for people: functions, status and top. */
 #include "client/tensorctl/command.h"
+#include "client/tensorctl/file.h"
 #include "client/tensorctl/rpc.h"
 #include "proto/address.h"
 
@@ -18,6 +19,8 @@ enum {
     NAME_COLUMNS = 16,
     /* The summary, a blank line, the headings, and the cursor's line. */
     TOP_OTHER_LINES = 4,
+    /* A narrower terminal goes without the user and the priority, which leaves 80. */
+    TOP_ALL_COLUMNS = 93,
 };
 
 enum exit_code command_functions(tensord *td, const struct arguments *arguments)
@@ -152,15 +155,25 @@ static void compare_views(json_t *stats, const json_t *before)
     free(sorted);
 }
 
-static void print_client(const json_t *client)
+static void print_headings(bool is_wide)
 {
-    printf("%7.0f %5.0f ", member_number(client, "pid"), member_number(client, "uid"));
+    printf("%7s ", "PID");
+    if (is_wide)
+        printf("%5s %-6s ", "UID", "PRIO");
+    printf("%-*s %5s %6s %6s %6s %8s %8s %10s\n", NAME_COLUMNS, "NAME", "CPU%", "RUNS/S", "QUEUED",
+           "ERRORS", "WAIT-P99", "RUN-P99", "MAPPED");
+}
+
+static void print_client(const json_t *client, bool is_wide)
+{
+    printf("%7.0f ", member_number(client, "pid"));
+    if (is_wide)
+        printf("%5.0f %-6s ", member_number(client, "uid"), member_text(client, "priority"));
     int filled = put_visible(stdout, member_text(client, "name"), NAME_COLUMNS);
-    printf("%*s %-6s %5.1f %7.0f %6.0f %6.0f %9s %9s %10s\n", NAME_COLUMNS - filled, "",
-           member_text(client, "priority"), member_number(client, "cpu_percent"),
-           member_number(client, "runs_per_second"), member_number(client, "queued_requests"),
-           error_count(client), percentile(client, "queue_ns", "p99").text,
-           percentile(client, "compute_ns", "p99").text,
+    printf("%*s %5.1f %6.0f %6.0f %6.0f %8s %8s %10s\n", NAME_COLUMNS - filled, "",
+           member_number(client, "cpu_percent"), member_number(client, "runs_per_second"),
+           member_number(client, "queued_requests"), error_count(client),
+           percentile(client, "queue_ns", "p99").text, percentile(client, "compute_ns", "p99").text,
            bytes_text(member_number(client, "mapped_bytes")).text);
 }
 
@@ -181,12 +194,12 @@ static void print_view(const json_t *stats)
            member_number(total, "connections"), member_number(total, "cpu_percent"),
            100 * member_number(stats, "threads"), member_number(total, "runs_per_second"),
            bytes_text(member_number(total, "mapped_bytes")).text);
-    printf("%7s %5s %-*s %-6s %5s %7s %6s %6s %9s %9s %10s\n", "PID", "UID", NAME_COLUMNS, "NAME",
-           "PRIO", "CPU%", "RUNS/S", "QUEUED", "ERRORS", "WAIT-P99", "RUN-P99", "MAPPED");
+    bool is_wide = !is_terminal || terminal.ws_col >= TOP_ALL_COLUMNS;
+    print_headings(is_wide);
     for (size_t i = 0; i < shown; i++)
-        print_client(json_array_get(clients, i));
+        print_client(json_array_get(clients, i), is_wide);
     fputs(is_terminal ? WRAP_LINES : "\n", stdout);
-    fflush(stdout);
+    standard_output_flush();
 }
 
 enum exit_code command_top(tensord *td, const struct arguments *arguments)
@@ -195,8 +208,7 @@ enum exit_code command_top(tensord *td, const struct arguments *arguments)
     struct timespec pause = {(time_t)seconds, (long)(fmod(seconds, 1) * 1e9)};
     json_t *before = rpc_ask(td, "stats");
     tensord_status status = TENSORD_OK;
-    for (long view = 0; (arguments->count == 0 || view < arguments->count) && !ferror(stdout);
-         view++) {
+    for (long view = 0; arguments->count == 0 || view < arguments->count; view++) {
         nanosleep(&pause, NULL);
         json_t *stats;
         status = rpc_try(td, "stats", NULL, &stats);

@@ -1,14 +1,19 @@
 """tensorctl's commands, messages and exit codes."""
 
+import fcntl
 import json
 import os
+import pty
 import re
+import struct
+import subprocess
+import termios
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from support.rpc import Memory
+from support.rpc import PATIENCE_SECONDS, Memory
 
 COMMANDS = "run plan bench functions call status top metrics selftest".split()
 
@@ -110,6 +115,22 @@ def test_call_answers_each_line_and_goes_on_after_errors(tensorctl, newline):
     assert re.findall(rb"line (\d+)", result.stderr) == [b"4", b"5", b"6"]
 
 
+def fill_standard_output():
+    os.dup2(os.open("/dev/full", os.O_WRONLY), 1)
+
+
+def test_call_stops_when_its_replies_are_lost(tensorctl, connection):
+    before = connection.call("stats")["total"]["runs"]
+    tensorctl.fails(3, "call", stdin=b'run ["1", {}]\n' * 3, preexec_fn=fill_standard_output)
+    assert connection.call("stats")["total"]["runs"] == before + 1
+
+
+@pytest.mark.parametrize("words", [["--help"], ["top", "-d", "0.01"], ["run", "1", "--json"]])
+def test_an_unwritable_standard_output_is_an_error(tensorctl, words):
+    assert "No space left" in tensorctl.fails(3, *words, preexec_fn=fill_standard_output)
+    assert "Bad file descriptor" in tensorctl.fails(3, *words, preexec_fn=lambda: os.close(1))
+
+
 def test_bench(tensorctl):
     words = ["bench", "x + y", "x=f32:1000", "y=u8:1000", "--seconds", "0.01"]
     report = json.loads(tensorctl(*words, "--json"))
@@ -146,10 +167,26 @@ def twins(daemon):
 def test_top(tensorctl, twins):
     text = tensorctl("top", "-n", "2", "-d", "0.01")
     assert text.count("WAIT-P99") == 2 and "\x1b" not in text and "\x9b" not in text
-    assert re.search(rf'{os.getpid()} +{os.getuid()} é"\\\\x0a\\x1b\[2J +normal .* 8.0 KiB\n', text)
+    assert re.search(rf'{os.getpid()} +{os.getuid()} normal é"\\\\x0a\\x1b\[2J .* 8.0 KiB\n', text)
     view = json.loads(tensorctl("top", "-n", "1", "-d", "0.01", "--json"))
     mine = [each for each in view["clients"] if each["name"] == HOSTILE_NAME]
     assert [each["runs_per_second"] for each in mine] == [0, 0]
+
+
+@pytest.mark.parametrize("columns", [80, 92, 93])
+def test_top_fits_the_terminal(tensorctl, twins, columns):
+    screen, terminal = pty.openpty()
+    fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 6, columns, 0, 0))
+    subprocess.run([tensorctl.path, "top", "-n", "1", "-d", "0.01"], stdout=terminal,
+                   env=tensorctl.environment, check=True, timeout=PATIENCE_SECONDS)
+    drawn = b""
+    while not drawn.endswith(b"\x1b[?7h"):
+        drawn += os.read(screen, 4096)
+    os.close(screen)
+    os.close(terminal)
+    _, _, headings, *rows, _ = drawn.decode().split("\r\n")
+    assert len(rows) == 2 and all(len(line) <= columns for line in [headings, *rows])
+    assert headings.endswith("MAPPED") and ("UID" in headings) == (columns == 93)
 
 
 def test_metrics(tensorctl, twins):

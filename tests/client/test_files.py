@@ -5,6 +5,7 @@ import os
 import resource
 import struct
 import subprocess
+import zlib
 from pathlib import Path
 
 import cv2
@@ -142,17 +143,42 @@ def test_png(tensorctl, shape):
     assert_same(swap_red_and_blue(cv2.imread("out.png", cv2.IMREAD_UNCHANGED)), image)
 
 
-def photograph(suffix):
+def photograph(suffix, *options):
     rows, columns = np.mgrid[:24, :40]
     image = np.stack([rows * 5, columns * 4, rows + columns], -1).astype("u1")
-    return cv2.imencode(suffix, image)[1].tobytes()
+    return cv2.imencode(suffix, image, options)[1].tobytes()
+
+
+def exif_block(orientation):
+    order, mark = (">", b"MM") if orientation % 2 else ("<", b"II")
+    return mark + struct.pack(order + "HIHHHIHHI", 42, 8, 1, 0x112, 3, 1, orientation, 0, 0)
+
+
+@pytest.mark.parametrize("orientation, turns", [(3, 2), (6, -1), (8, 1)])
+def test_png_is_turned_upright(tensorctl, orientation, turns):
+    image = RANDOM.integers(0, 65535, (5, 7), "u2")
+    png, chunk = cv2.imencode(".png", image)[1].tobytes(), b"eXIf" + exif_block(orientation)
+    chunk = struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
+    after_header = 33
+    contents = png[:after_header] + chunk + png[after_header:]
+    assert_same(read_back(tensorctl, contents), np.rot90(image, turns))
+
+
+def test_a_webcam_frame_has_no_huffman_tables(tensorctl):
+    jpeg = photograph(".jpg")
+    frame = jpeg[:jpeg.index(b"\xff\xc4")] + jpeg[jpeg.index(b"\xff\xda"):]
+    assert_same(read_back(tensorctl, frame), read_back(tensorctl, jpeg))
+
+
+@pytest.mark.parametrize("option", [cv2.IMWRITE_JPEG_OPTIMIZE, cv2.IMWRITE_JPEG_PROGRESSIVE])
+def test_a_jpeg_with_huffman_tables_of_its_own(tensorctl, option):
+    assert_same(read_back(tensorctl, photograph(".jpg", option, 1)),
+                read_back(tensorctl, photograph(".jpg")))
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))
 def test_jpeg_is_turned_upright(tensorctl, orientation):
-    order, mark = (">", b"MM") if orientation % 2 else ("<", b"II")
-    exif = b"Exif\0\0" + mark + struct.pack(order + "HIHHHIHHI", 42, 8, 1, 0x112, 3, 1,
-                                            orientation, 0, 0)
+    exif = b"Exif\0\0" + exif_block(orientation)
     contents = b"\xff\xd8\xff\xe1" + struct.pack(">H", len(exif) + 2) + exif
     contents += photograph(".jpg")[2:]
     expected = cv2.imdecode(np.frombuffer(contents, "u1"), cv2.IMREAD_COLOR)[..., ::-1]
@@ -194,3 +220,9 @@ def test_replacing_keeps_links_and_permissions(tensorctl):
     tensorctl("run", "x = x + 1", "x=link.npy", "-o", "x=link.npy")
     assert np.load("real.npy").tolist() == [1, 2, 3]
     assert os.path.islink("link.npy") and os.stat("real.npy").st_mode & 0o777 == 0o640
+
+
+def test_a_dangling_link_is_not_replaced(tensorctl):
+    os.symlink("unmounted/real.npy", "link.npy")
+    assert "does not exist" in tensorctl.fails(3, "run", "1", "-o", "link.npy")
+    assert os.path.islink("link.npy")
