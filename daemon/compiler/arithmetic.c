@@ -44,7 +44,7 @@ static struct node *build_power(struct compiler *compiler, const struct infix *i
     return build_in(compiler, is_uniform ? OP_POW_UNIFORM : infix->operation, TD_F32, operands);
 }
 
-static const char *describe_type(const struct compiler *compiler, const struct value *operand)
+static const char *describe_type(struct compiler *compiler, const struct value *operand)
 {
     if (operand->kind == VALUE_TENSOR)
         return td_dtype_name(operand->tensor->dtype);
@@ -91,8 +91,7 @@ const struct infix *infix_find(struct td_text symbol)
     return NULL;
 }
 
-static bool folds(const struct compiler *compiler, const struct infix *infix,
-                  const struct value *operand)
+static bool folds(struct compiler *compiler, const struct infix *infix, const struct value *operand)
 {
     if (!value_is_number(operand) || infix->formula == FORMULA_LITERAL)
         return false;

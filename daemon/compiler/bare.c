@@ -4,6 +4,12 @@
 
 #include <math.h>
 
+struct summarised {
+    struct bare bare;
+    struct bare_summary summary;
+    const struct summarised *next;
+};
+
 /* Lists of lists multiply, so this bounds all that a program's own lists may hold. */
 static void count_list_elements(struct compiler *compiler, int64_t elements)
 {
@@ -157,11 +163,15 @@ struct value bare_fold(struct compiler *compiler, enum formula_kind kind, const 
     return bare_literal(compiler, is_integer_zero ? 0 : result, whole);
 }
 
-struct bare_summary bare_summarise(const struct compiler *compiler, const struct bare *bare)
+static bool same_elements(const struct bare *a, const struct bare *b)
 {
-    if (!bare->formulas)
-        return (struct bare_summary){0};
+    return a->formulas == b->formulas && a->offset == b->offset &&
+           td_shape_equal(&a->shape, &b->shape) &&
+           memcmp(a->stride, b->stride, sizeof a->stride) == 0;
+}
 
+static struct bare_summary summarise(const struct compiler *compiler, const struct bare *bare)
+{
     struct bare_summary summary = {true, true, true, INFINITY, -INFINITY};
     int64_t elements = td_shape_elements(&bare->shape);
     for (int64_t i = 0; i < elements; i++) {
@@ -174,6 +184,24 @@ struct bare_summary bare_summarise(const struct compiler *compiler, const struct
         summary.highest = fmax(summary.highest, formula->literal);
     }
     return summary;
+}
+
+/* Every operation asks about its operands, so a list is read only the first time. */
+struct bare_summary bare_summarise(struct compiler *compiler, const struct bare *bare)
+{
+    if (!bare->formulas)
+        return (struct bare_summary){0};
+    if (bare->shape.rank == 0)
+        return summarise(compiler, bare);
+
+    for (const struct summarised *list = compiler->summarised; list; list = list->next) {
+        if (same_elements(&list->bare, bare))
+            return list->summary;
+    }
+    struct summarised *list = compile_borrow(compiler, 1, sizeof *list);
+    *list = (struct summarised){*bare, summarise(compiler, bare), compiler->summarised};
+    compiler->summarised = list;
+    return list->summary;
 }
 
 static void add_fact(struct compiler *compiler, struct fact fact)

@@ -52,7 +52,7 @@ struct bare_summary {
     double highest;
 };
 
-struct bare_summary bare_summarise(const struct compiler *compiler, const struct bare *bare);
+struct bare_summary bare_summarise(struct compiler *compiler, const struct bare *bare);
 
 /* These read a single number, and tie the plan to the answer. */
 double bare_number(struct compiler *compiler, const struct bare *bare);

@@ -15,10 +15,12 @@ void compile_fail(struct compiler *compiler, const char *place, enum td_code cod
     if (place) {
         int line = 1;
         int column = 1;
-        for (const char *at = compiler->request->program.bytes; at < place; at++) {
+        const char *end = compiler->text.bytes + compiler->text.length;
+        for (const char *at = compiler->text.bytes; at < place; at++) {
             bool continues_character = (*at & 0xc0) == 0x80;
-            line += *at == '\n';
-            column = *at == '\n' ? 1 : column + !continues_character;
+            bool ends_line = *at == '\n' || (*at == '\r' && (at + 1 == end || at[1] != '\n'));
+            line += ends_line;
+            column = ends_line ? 1 : column + !continues_character;
         }
         td_error_set(compiler->error, code, "%d:%d: %s", line, column, cause);
     } else {

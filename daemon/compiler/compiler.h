@@ -19,8 +19,9 @@ struct compiler {
     struct plan *plan;
     struct arena temporary;
 
-    /* The operator or call that is being built, which failures without a place of their own cite.
-     */
+    /* The program, without a byte order mark. */
+    struct td_text text;
+    /* The operator or call that is being built: failures with no place of their own cite it. */
     const char *here;
     struct td_error *error;
     jmp_buf failed;
@@ -37,6 +38,8 @@ struct compiler {
     /* Each formula's value in this request. */
     double *values;
     int formula_count;
+    /* The lists that bare_summarise() has read. */
+    const struct summarised *summarised;
     int64_t list_elements;
     int64_t constant_elements;
 };

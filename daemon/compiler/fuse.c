@@ -10,7 +10,8 @@ static int find_term(const struct gathering *gathering, const struct node *node)
 {
     const struct expression *expression = &gathering->expression;
     int term = gathering->compiler->term_of[node->index];
-    return term < expression->term_count && expression->terms[term].node == node ? term : NO_TERM;
+    bool is_gathered = term >= 0 && term < expression->term_count;
+    return is_gathered && expression->terms[term].node == node ? term : NO_TERM;
 }
 
 static int gather(struct gathering *gathering, struct node *node, bool is_result)

@@ -44,6 +44,7 @@ struct lexer lexer_start(struct compiler *compiler)
     struct lexer lexer = {compiler, program.bytes, program.bytes + program.length, 0};
     const char *byte_order_mark = "\xef\xbb\xbf";
     skip(&lexer, byte_order_mark);
+    compiler->text = (struct td_text){lexer.next, (size_t)(lexer.end - lexer.next)};
     return lexer;
 }
 
@@ -57,7 +58,7 @@ static void skip_blanks(struct lexer *lexer)
                 lexer->next++;
         } else if (isspace(character) && (!ends_line || lexer->open_brackets > 0)) {
             lexer->next++;
-        } else if (!skip(lexer, "\\\n") && !skip(lexer, "\\\r\n")) {
+        } else if (!skip(lexer, "\\\n") && !skip(lexer, "\\\r\n") && !skip(lexer, "\\\r")) {
             return;
         }
     }

@@ -3,7 +3,7 @@
 #include "daemon/compiler/bare.h"
 #include "daemon/compiler/elementwise.h"
 
-static bool is_whole_and_fits(const struct compiler *compiler, const struct bare *bare,
+static bool is_whole_and_fits(struct compiler *compiler, const struct bare *bare,
                               enum td_dtype dtype)
 {
     struct bare_summary summary = bare_summarise(compiler, bare);
@@ -37,13 +37,13 @@ enum td_dtype promote_arithmetic(struct compiler *compiler, const struct value *
 bool promote_shared(struct compiler *compiler, const struct value *operands, int count,
                     enum td_dtype *dtype)
 {
-    const struct node *first = NULL;
-    for (int i = 0; i < count && !first; i++)
-        first = operands[i].kind == VALUE_TENSOR ? operands[i].tensor : NULL;
-    if (!first)
+    int first = 0;
+    while (first < count && operands[first].kind != VALUE_TENSOR)
+        first++;
+    if (first == count)
         return false;
 
-    *dtype = first->dtype;
+    *dtype = operands[first].tensor->dtype;
     for (const struct value *operand = operands; operand < operands + count; operand++) {
         if (operand->kind == VALUE_TENSOR ? operand->tensor->dtype != *dtype
                                           : !is_whole_and_fits(compiler, operand->bare, *dtype))

@@ -71,7 +71,7 @@ static struct candidate best_cut(struct compiler *compiler, const struct pass *p
     /* Far from the goal, longer steps keep planning quick; the last few settle the proportions. */
     bool is_far = larger->cost.worst_work > 256 * compiler->machine->tile_work;
     const struct box *tile = &larger->tile;
-    struct candidate best = {.work = INFINITY};
+    struct candidate best = {.tile = *tile, .work = INFINITY};
     for (int axis = 0; axis < tile->rank; axis++) {
         if (tile->count[axis] == 1)
             continue;

@@ -45,6 +45,23 @@ static void expect_number(const char *expression, int expected)
     expect(program, shape);
 }
 
+Test(parser, places_do_not_depend_on_how_the_text_was_saved)
+{
+    expect("\xef\xbb\xbfx + q", "bad_program 1:5:");
+    expect("a = x\nb = q", "bad_program 2:5:");
+    expect("a = x\r\nb = q", "bad_program 2:5:");
+    expect("a = x\rb = q", "bad_program 2:5:");
+    expect("a = x + \\\r q", "bad_program 2:2:");
+}
+
+Test(parser, each_slice_of_a_list_has_a_type_of_its_own)
+{
+    expect("a = [1, 2, 300]; t = max(u[0, 0, :2], a[:2]); t", "u8 [2]");
+    expect("a = [1, 2, 300]; t = max(u[0, 0, :2], a[:2]); max(t, a[1:])", "f32 [2]");
+    expect("a = [1, 2, 300]; t = max(u[0, 0, :2], a[:2]); max(t, a[::2])", "f32 [2]");
+    expect("a = [1, 2, 300]; t = max(u[0, 0, :1], a[:2]); max(t[0], a)", "f32 [3]");
+}
+
 Test(parser, folds_numbers_as_python_does)
 {
     expect_number("2 + 3 * 4", 14);

@@ -33,7 +33,9 @@ static void scramble_strides(uint64_t *random, struct td_layout *layout)
         order[b] = a;
     }
     int64_t stride = random_between(random, 0, 2) ? 1 : random_between(random, 2, 5);
-    for (int i = rank - 1; i >= 0; i--) {
+    for (int i = TD_MAX_RANK - 1; i >= 0; i--) {
+        if (i >= rank)
+            continue;
         layout->stride[order[i]] = random_between(random, 0, 4) ? stride : -stride;
         stride *= layout->shape.size[order[i]];
         stride += random_between(random, 0, 2) ? 0 : random_between(random, 1, 7);
