@@ -15,6 +15,8 @@ enum {
     MOST_BROADCAST_REPEATS = 32,
     /* Operators nested in one pass. It bounds the stack, and the time that planning takes. */
     MOST_DEPTH = 8,
+    /* Broadcasting alone can nest twice for each axis, and that must stay one pass. */
+    MOST_BROADCAST_DEPTH = MOST_DEPTH + 2 * TD_MAX_RANK,
 };
 
 struct usage {
@@ -128,7 +130,7 @@ static bool must_store(const struct node *node, struct demand demand)
     if (demand.stored || node->input_count == 0 || kind == NODE_VIEW)
         return demand.stored;
     if (kind == NODE_ELEMENTWISE && !demand.has_unbroadcast_use)
-        return demand.evaluations > MOST_BROADCAST_REPEATS;
+        return demand.evaluations > MOST_BROADCAST_REPEATS || demand.depth > MOST_BROADCAST_DEPTH;
     if (demand.depth > MOST_DEPTH)
         return true;
     if (kind == NODE_RESHAPE)

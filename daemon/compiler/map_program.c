@@ -267,18 +267,22 @@ void map_program_estimate(struct estimate *estimate, const struct map_program *p
     double setup = 40.0 * program->stream_count + 10.0 * program->step_count;
     estimate_work(estimate, elements * program->work + setup * ESTIMATE_SCALAR);
 
+    /* Two arrays, which are in use while the operands are computed. */
+    estimate_workspace(estimate, program->stream_count * MAP_BYTES_FOR_STREAM + PLAN_ALIGNMENT);
+
     /* Any stream but a single number may have to be laid out anew, and needs a block for tails. */
     double bytes =
         program->step_count * MAP_BYTES_FOR_STEP + (program->slot_count + 1) * MAP_MAX_BLOCK_BYTES;
     for (int i = 0; i < program->stream_count; i++) {
         const struct node *stream = program->streams[i];
         bool is_operand = i < program->operand_count;
-        bytes += MAP_BYTES_FOR_STREAM;
         if (!is_operand || td_shape_elements(&stream->shape) > 1)
-            bytes += elements * td_dtype_size(stream->dtype) + MAP_MAX_BLOCK_BYTES;
+            bytes += elements * td_dtype_size(stream->dtype) + PLAN_ALIGNMENT + MAP_MAX_BLOCK_BYTES;
         if (is_operand) {
             struct box part = operand_box(stream, box);
             estimate_operand(estimate, stream, &part);
+        } else {
+            bytes += MAP_BYTES_FOR_RESULT;
         }
     }
     estimate_workspace(estimate, bytes);

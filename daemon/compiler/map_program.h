@@ -37,8 +37,9 @@ struct map_program {
 };
 
 enum {
-    /* Bounds the bookkeeping that a run keeps in the workspace for each stream and each step. */
-    MAP_BYTES_FOR_STREAM = 512,
+    /* Bounds the bookkeeping that a run keeps in the workspace for each of these. */
+    MAP_BYTES_FOR_STREAM = 128,
+    MAP_BYTES_FOR_RESULT = 128,
     MAP_BYTES_FOR_STEP = 32,
 };
 

@@ -39,10 +39,9 @@ struct traversal {
     struct cursor *cursors;
 };
 
-_Static_assert(sizeof(struct cursor) + sizeof(struct view) + sizeof(struct runner_stream) +
-                       3 * 64 <=
-                   MAP_BYTES_FOR_STREAM,
-               "the planner's bound, with alignment");
+_Static_assert(sizeof(struct cursor) + sizeof(struct runner_stream) <= MAP_BYTES_FOR_STREAM,
+               "the planner's bound");
+_Static_assert(sizeof(struct view) <= MAP_BYTES_FOR_RESULT, "the planner's bound");
 
 static void swap_axes(struct traversal *traversal, int a, int b)
 {
