@@ -23,11 +23,25 @@ static void age(struct server *server)
     users_age(&server->users);
 }
 
+/* A full cache of plans takes megabytes, and compiling one again takes microseconds. */
+static void forget_plans(struct server *server)
+{
+    if (server->total.used[QUOTA_QUEUED_REQUESTS] > 0)
+        return;
+    struct td_error error;
+    struct engine *fresh = engine_new(server->options.isa, &error);
+    if (fresh) {
+        engine_free(server->engine);
+        server->engine = fresh;
+    }
+}
+
 static void on_tick(uv_timer_t *tick)
 {
     struct server *server = tick->data;
     age(server);
     if (++server->quiet_ticks == TICKS_BEFORE_SLEEP) {
+        forget_plans(server);
         pool_trim(server->pool);
         malloc_trim(0);
         uv_timer_stop(tick);
