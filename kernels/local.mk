@@ -13,6 +13,7 @@ KERNEL_SOURCES = \
 	kernels/map/widths.h \
 	kernels/simd/avx2.h \
 	kernels/simd/avx512.h \
+	kernels/simd/elements.h \
 	kernels/simd/generic.h \
 	kernels/simd/lane_masks.h \
 	kernels/simd/neon.h \
@@ -55,10 +56,6 @@ noinst_LTLIBRARIES += libkernels_neon.la
 libkernels_la_LIBADD += libkernels_neon.la
 libkernels_neon_la_CFLAGS += -mfpu=neon
 endif
-
-noinst_LTLIBRARIES += libcompiler.la libexec.la
-libcompiler_la_SOURCES =
-libexec_la_SOURCES =
 
 include kernels/maths/local.mk
 include kernels/window/local.mk

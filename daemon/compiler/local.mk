@@ -1,5 +1,6 @@
+noinst_LTLIBRARIES += libcompiler.la
 libcompiler_la_CFLAGS = $(AM_CFLAGS) -static
-libcompiler_la_SOURCES += \
+libcompiler_la_SOURCES = \
 	daemon/compiler/arena.c daemon/compiler/arena.h \
 	daemon/compiler/arithmetic.c daemon/compiler/arithmetic.h \
 	daemon/compiler/bare.c daemon/compiler/bare.h \
@@ -38,6 +39,17 @@ libcompiler_la_SOURCES += \
 	daemon/compiler/tiling.c daemon/compiler/tiling.h \
 	daemon/compiler/value.c daemon/compiler/value.h \
 	daemon/compiler/view.c daemon/compiler/view.h \
+	daemon/compiler/functions/axes.c daemon/compiler/functions/axes.h \
 	daemon/compiler/functions/elementwise.c \
+	daemon/compiler/functions/filter.c daemon/compiler/functions/filter.h \
 	daemon/compiler/functions/joins.c \
-	daemon/compiler/functions/views.c
+	daemon/compiler/functions/layout.c daemon/compiler/functions/layout.h \
+	daemon/compiler/functions/pool.c daemon/compiler/functions/pool.h \
+	daemon/compiler/functions/reduce.c \
+	daemon/compiler/functions/reduction.c daemon/compiler/functions/reduction.h \
+	daemon/compiler/functions/resize.c daemon/compiler/functions/resize.h \
+	daemon/compiler/functions/sizes.h \
+	daemon/compiler/functions/take.c daemon/compiler/functions/take.h \
+	daemon/compiler/functions/views.c \
+	daemon/compiler/functions/window.c daemon/compiler/functions/window.h \
+	daemon/compiler/functions/yuv.c daemon/compiler/functions/yuv.h

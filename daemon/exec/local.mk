@@ -1,11 +1,21 @@
+noinst_LTLIBRARIES += libexec.la
 libexec_la_CFLAGS = $(AM_CFLAGS) -static
-libexec_la_SOURCES += \
+libexec_la_SOURCES = \
 	daemon/exec/engine.c daemon/exec/engine.h \
 	daemon/exec/evaluate.c daemon/exec/evaluate.h \
 	daemon/exec/overlap.c daemon/exec/overlap.h \
 	daemon/exec/runner.c daemon/exec/runner.h \
 	daemon/exec/tabulate.c daemon/exec/tabulate.h \
 	daemon/exec/operators/elementwise.c daemon/exec/operators/elementwise.h \
+	daemon/exec/operators/filter.c \
 	daemon/exec/operators/join.c \
+	daemon/exec/operators/pool.c \
+	daemon/exec/operators/reduce.c \
 	daemon/exec/operators/reshape.c \
-	daemon/exec/operators/view.c
+	daemon/exec/operators/resize.c \
+	daemon/exec/operators/resize_tables.c daemon/exec/operators/resize_tables.h \
+	daemon/exec/operators/sweep.c daemon/exec/operators/sweep.h \
+	daemon/exec/operators/take.c \
+	daemon/exec/operators/view.c \
+	daemon/exec/operators/window.c daemon/exec/operators/window.h \
+	daemon/exec/operators/yuv.c daemon/exec/operators/yuv.h

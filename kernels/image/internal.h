@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/image/image.h"
+#include "kernels/simd/elements.h"
 #include "kernels/simd/pixels.h"
 
 size_t ISA_SYMBOL(image_plan_gather)(struct image_gather *gather, const int32_t *offsets,
@@ -48,24 +49,4 @@ SIMD_INLINE vu8 real_multiply(vu8 a, vu8 b, enum image_precision precision)
 {
     return precision == IMAGE_FLOAT ? (vu8)vf32_multiply((vf32)a, (vf32)b)
                                     : (vu8)((vf64)a * (vf64)b);
-}
-
-/* A whole vector if `bytes` allows, and else that many bytes. */
-SIMD_INLINE vu8 load_at_most(const void *from, ptrdiff_t bytes)
-{
-    return bytes >= VECTOR_BYTES ? vu8_load(from) : vu8_load_partial(from, (size_t)bytes);
-}
-
-SIMD_INLINE void store_at_most(void *to, vu8 v, ptrdiff_t bytes)
-{
-    if (bytes >= VECTOR_BYTES)
-        vu8_store(to, v);
-    else
-        vu8_store_partial(to, v, (size_t)bytes);
-}
-
-/* Where the block at `at` starts once the last has been moved back to end with the row. */
-SIMD_INLINE ptrdiff_t block_start(ptrdiff_t at, ptrdiff_t block, ptrdiff_t count)
-{
-    return at < count - block ? at : count - block;
 }

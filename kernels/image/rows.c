@@ -104,12 +104,12 @@ SIMD_INLINE void blend_fixed(int16_t *to, struct source source, const struct ima
     const uint8_t *from = source.from;
     ptrdiff_t block = BLOCK_VECTORS * LANES_16;
     for (ptrdiff_t at = 0; count >= block && at < count; at += block) {
-        at = block_start(at, block, count);
+        at = piece_start(at, block, count);
         source.from = from + at * width;
         blend_fixed_block(to + at, source, &weights, method, width, BLOCK_VECTORS);
     }
     for (ptrdiff_t at = 0; count < block && at < count; at += LANES_16) {
-        at = count < LANES_16 ? 0 : block_start(at, LANES_16, count);
+        at = piece_start(at, LANES_16, count);
         source.from = from + at * width;
         source.limit = count < LANES_16 ? count * width : 0;
         blend_fixed_block(to + at, source, &weights, method, width, 1);
@@ -132,30 +132,6 @@ void ISA_SYMBOL(image_blend_row_pairs)(void *to, const void *from, ptrdiff_t pit
 {
     struct source source = {.from = from, .pitch = pitch, .rows = taps->count};
     blend_any_fixed(to, source, taps, count, 2);
-}
-
-SIMD_INLINE int element_size(enum td_dtype dtype)
-{
-    if (dtype == TD_F32 || dtype == TD_I32)
-        return 4;
-    return dtype == TD_I16 || dtype == TD_U16 ? 2 : 1;
-}
-
-/* LANES_32 elements, as floats for TD_F32 and else as i32. */
-SIMD_INLINE vi32 load_lanes(const uint8_t *from, enum td_dtype dtype)
-{
-    switch (dtype) {
-    case TD_I16:
-        return vi32_load_i16(from);
-    case TD_U16:
-        return vi32_load_u16(from);
-    case TD_I8:
-        return vi32_load_i8(from);
-    case TD_U8:
-        return vi32_load_u8(from);
-    default:
-        return (vi32)vu8_load(from);
-    }
 }
 
 /* As many elements as fill `vectors` vectors, which for doubles is even. */
@@ -225,12 +201,12 @@ SIMD_INLINE void blend_real(uint8_t *to, struct source source, const struct imag
     int lane = (int)precision;
     ptrdiff_t block = BLOCK_VECTORS * VECTOR_BYTES / lane;
     for (ptrdiff_t at = 0; count >= block && at < count; at += block) {
-        at = block_start(at, block, count);
+        at = piece_start(at, block, count);
         source.from = from + at * element_size(dtype);
         blend_real_block(to + at * lane, source, &weights, dtype, precision, BLOCK_VECTORS);
     }
     for (ptrdiff_t at = 0; count < block && at < count; at += LANES_32) {
-        at = count < LANES_32 ? 0 : block_start(at, LANES_32, count);
+        at = piece_start(at, LANES_32, count);
         source.from = from + at * element_size(dtype);
         source.limit = count < LANES_32 ? count * element_size(dtype) : 0;
         blend_real_block(to + at * lane, source, &weights, dtype, precision, lane / 4);
@@ -292,7 +268,7 @@ SIMD_INLINE void blend_pixels(uint8_t *to, const uint8_t *from, const struct ima
             continue;
         }
         for (ptrdiff_t at = 0; at < bytes; at += VECTOR_BYTES) {
-            at = block_start(at, VECTOR_BYTES, bytes);
+            at = piece_start(at, VECTOR_BYTES, bytes);
             source.from = pixel + at;
             blend_real_block(to + at, source, &weights, TD_F32, IMAGE_FLOAT, 1);
         }

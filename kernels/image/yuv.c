@@ -107,7 +107,7 @@ SIMD_INLINE void convert_vectors(uint8_t *to, struct yuv_row row, enum yuv_packi
 {
     row.packing = packing;
     for (ptrdiff_t at = 0; at < count; at += LANES_8) {
-        at = block_start(at, LANES_8, count);
+        at = piece_start(at, LANES_8, count);
         convert_vector(to + 3 * at, row, first + at, LANES_8, &factors);
     }
 }

@@ -11,6 +11,7 @@
 #pragma once
 
 #include "kernels/reduce/parts.h"
+#include "kernels/simd/elements.h"
 
 /* Constant in each kernel, so that every choice on it folds. */
 struct reducer {
@@ -50,30 +51,10 @@ enum {
 _Static_assert(GROUP_ROWS << STACK_DEPTH >= REDUCE_MOST_ROWS_PER_BYTE * sizeof(float),
                "the stack is too shallow");
 
-/* As td_dtype_size(), for the compiler to fold. */
-SIMD_INLINE int element_size(enum td_dtype dtype)
-{
-    if (dtype == TD_F32 || dtype == TD_I32)
-        return 4;
-    return dtype == TD_I16 || dtype == TD_U16 ? 2 : 1;
-}
-
 /* The `part`th vector of 32-bit lanes that the lanes of v widen to. */
 SIMD_INLINE vi32 widen(vu8 v, enum td_dtype dtype, int part)
 {
-    const char *lanes = (const char *)&v + part * LANES_32 * element_size(dtype);
-    switch (dtype) {
-    case TD_I16:
-        return vi32_load_i16(lanes);
-    case TD_U16:
-        return vi32_load_u16(lanes);
-    case TD_I8:
-        return vi32_load_i8(lanes);
-    case TD_U8:
-        return vi32_load_u8(lanes);
-    default:
-        return (vi32)v;
-    }
+    return load_lanes((const char *)&v + part * LANES_32 * element_size(dtype), dtype);
 }
 
 SIMD_INLINE void store_pair(const struct reduce_job *job, ptrdiff_t at, vu8 first, vu8 second)

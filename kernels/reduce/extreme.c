@@ -16,21 +16,7 @@ SIMD_INLINE bool seeks_index(struct reducer reducer)
 
 SIMD_INLINE vu8 extreme(struct reducer reducer, vu8 a, vu8 b)
 {
-    bool largest = seeks_largest(reducer);
-    switch (reducer.dtype) {
-    case TD_F32:
-        return (vu8)(largest ? vf32_max((vf32)a, (vf32)b) : vf32_min((vf32)a, (vf32)b));
-    case TD_I32:
-        return (vu8)(largest ? vi32_max((vi32)a, (vi32)b) : vi32_min((vi32)a, (vi32)b));
-    case TD_I16:
-        return (vu8)(largest ? vi16_max((vi16)a, (vi16)b) : vi16_min((vi16)a, (vi16)b));
-    case TD_U16:
-        return (vu8)(largest ? vu16_max((vu16)a, (vu16)b) : vu16_min((vu16)a, (vu16)b));
-    case TD_I8:
-        return (vu8)(largest ? vi8_max((vi8)a, (vi8)b) : vi8_min((vi8)a, (vi8)b));
-    default:
-        return largest ? vu8_max(a, b) : vu8_min(a, b);
-    }
+    return extreme_elements(a, b, reducer.dtype, seeks_largest(reducer));
 }
 
 SIMD_INLINE vu8 splat_row(ptrdiff_t row, int size)

@@ -11,13 +11,3 @@ KERNEL_SOURCES += \
 	kernels/simd/lookup/avx512.h \
 	kernels/simd/lookup/generic.h \
 	kernels/simd/lookup/neon.h
-
-libcompiler_la_SOURCES += \
-	daemon/compiler/functions/axes.c daemon/compiler/functions/axes.h \
-	daemon/compiler/functions/reduce.c \
-	daemon/compiler/functions/reduction.c daemon/compiler/functions/reduction.h \
-	daemon/compiler/functions/take.c daemon/compiler/functions/take.h
-
-libexec_la_SOURCES += \
-	daemon/exec/operators/reduce.c \
-	daemon/exec/operators/take.c

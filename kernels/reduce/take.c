@@ -103,12 +103,10 @@ static void copy_entries(const struct take_job *job, char *to, const int32_t *in
 
 SIMD_INLINE vi32 load_clamped(const void *indices, int index_size, vi32 last)
 {
-    if (index_size == 1)
-        return vi32_min(vi32_load_u8(indices), last);
-    vi32 index = (vi32)vu8_load(indices);
+    vi32 index = index_size == 1 ? vi32_load_u8(indices) : (vi32)vu8_load(indices);
     /* Some sets compare and then select: both must see the same load. */
     __asm__("" ::: "memory");
-    return vi32_min(vi32_max(index, vi32_splat(0)), last);
+    return vi32_min(index_size == 1 ? index : vi32_max(index, vi32_splat(0)), last);
 }
 
 SIMD_INLINE void take_by_loads(const struct take_job *job, int index_size)

@@ -12,16 +12,9 @@ enum {
     GROUP = 4,
 };
 
-SIMD_INLINE ptrdiff_t source_size(struct operation operation)
-{
-    if (operation.source == TD_F32 || operation.source == TD_I32)
-        return 4;
-    return operation.source == TD_I16 || operation.source == TD_U16 ? 2 : 1;
-}
-
 SIMD_INLINE ptrdiff_t result_size(struct operation operation)
 {
-    return operation.sum ? 4 : source_size(operation);
+    return operation.sum ? 4 : element_size(operation.source);
 }
 
 SIMD_INLINE vu8 neutral(struct operation operation)
@@ -44,45 +37,23 @@ SIMD_INLINE vu8 load_tap(const char *from, struct operation operation)
 {
     if (!operation.sum || operation.source == TD_F32)
         return vu8_load(from);
-    switch (operation.source) {
-    case TD_U8:
-        return (vu8)vf32_from_i32(vi32_load_u8(from));
-    case TD_I8:
-        return (vu8)vf32_from_i32(vi32_load_i8(from));
-    case TD_U16:
-        return (vu8)vf32_from_i32(vi32_load_u16(from));
-    case TD_I16:
-        return (vu8)vf32_from_i32(vi32_load_i16(from));
-    default:
-        return (vu8)vf32_from_i32((vi32)vu8_load(from));
-    }
+    return (vu8)vf32_from_i32(load_lanes(from, operation.source));
 }
 
 SIMD_INLINE vu8 combine(vu8 a, vu8 b, struct operation operation)
 {
     if (operation.sum)
         return (vu8)vf32_add((vf32)a, (vf32)b);
-    switch (operation.source) {
-    case TD_F32:
-        return (vu8)vf32_max((vf32)a, (vf32)b);
-    case TD_I32:
-        return (vu8)vi32_max((vi32)a, (vi32)b);
-    case TD_I16:
-        return (vu8)vi16_max((vi16)a, (vi16)b);
-    case TD_U16:
-        return (vu8)vu16_max((vu16)a, (vu16)b);
-    default:
-        return bytes_max(a, b, operation.source == TD_I8);
-    }
+    return extreme_elements(a, b, operation.source, true);
 }
 
 /* `count` neighbouring vectors of the first row, from element `at`. */
 SIMD_INLINE void fold_vectors(const struct fold *fold, ptrdiff_t at, int count, vu8 v[],
                               struct operation operation)
 {
-    ptrdiff_t source_step = VECTOR_BYTES / result_size(operation) * source_size(operation);
+    ptrdiff_t source_step = VECTOR_BYTES / result_size(operation) * element_size(operation.source);
     const char *to = fold->band.to.data + at * result_size(operation);
-    const char *from = fold->band.from.data + at * source_size(operation);
+    const char *from = fold->band.from.data + at * element_size(operation.source);
     int tap = 0;
     if (fold->accumulate || fold->taps == 0) {
         UNROLLED
@@ -130,7 +101,7 @@ SIMD_INLINE void fold_long_row(const struct fold *fold, struct operation operati
 
 SIMD_INLINE void fold_short_row(const struct fold *fold, struct operation operation)
 {
-    size_t source_bytes = (size_t)(fold->band.width * source_size(operation));
+    size_t source_bytes = (size_t)(fold->band.width * element_size(operation.source));
     size_t result_bytes = (size_t)(fold->band.width * result_size(operation));
     vu8 v = neutral(operation);
     if (fold->accumulate)
@@ -146,7 +117,7 @@ SIMD_INLINE void fold_rows(struct fold fold, struct operation operation)
 {
     struct window_band *band = &fold.band;
     if (band->to.pitch == band->width * result_size(operation) &&
-        band->from.pitch == band->width * source_size(operation)) {
+        band->from.pitch == band->width * element_size(operation.source)) {
         band->width *= band->row_count;
         band->row_count = band->row_count > 0;
     }

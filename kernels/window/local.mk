@@ -12,17 +12,3 @@ KERNEL_SOURCES += \
 	kernels/window/parts.h \
 	kernels/window/pick.c \
 	kernels/window/window.h
-
-libcompiler_la_SOURCES += \
-	daemon/compiler/functions/filter.c daemon/compiler/functions/filter.h \
-	daemon/compiler/functions/layout.c daemon/compiler/functions/layout.h \
-	daemon/compiler/functions/pool.c daemon/compiler/functions/pool.h \
-	daemon/compiler/functions/window.c daemon/compiler/functions/window.h
-
-libexec_la_SOURCES += \
-	daemon/exec/operators/filter.c \
-	daemon/exec/operators/pool.c \
-	daemon/exec/operators/sweep.c daemon/exec/operators/sweep.h \
-	daemon/exec/operators/window.c daemon/exec/operators/window.h
-
-EXTRA_DIST += docs/windows.md

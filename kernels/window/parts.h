@@ -1,7 +1,7 @@
 /* What the sources of this family share. */
 #pragma once
 
-#include "kernels/simd/simd.h"
+#include "kernels/simd/elements.h"
 #include "kernels/window/window.h"
 
 struct range {
@@ -21,20 +21,6 @@ bool ISA_SYMBOL(window_max3x3_flat)(const struct window_block *block, bool is_si
 void ISA_SYMBOL(window_correlate)(const struct correlation *correlation);
 void ISA_SYMBOL(window_correlate_whole)(const struct window_band *band, ptrdiff_t channels,
                                         const struct whole_weights *weights);
-
-/* Moves the last piece of a row back to overlap the one before, if the row is long enough. */
-SIMD_INLINE ptrdiff_t piece_start(ptrdiff_t at, ptrdiff_t piece, ptrdiff_t width)
-{
-    return width < piece ? 0 : lesser(at, width - piece);
-}
-
-SIMD_INLINE void store_at_most(char *to, vu8 v, ptrdiff_t bytes)
-{
-    if (bytes >= VECTOR_BYTES)
-        vu8_store(to, v);
-    else if (bytes > 0)
-        vu8_store_partial(to, v, (size_t)bytes);
-}
 
 SIMD_INLINE vu8 bytes_max(vu8 a, vu8 b, bool is_signed)
 {

@@ -1,6 +1,7 @@
 #include "daemon/compiler/functions/reduction.h"
 
 #include "daemon/compiler/estimate.h"
+#include "daemon/compiler/functions/sizes.h"
 
 #include <math.h>
 
@@ -24,21 +25,6 @@ enum {
 _Static_assert(BLOCK_ELEMENTS / REDUCE_LEAST_ROW_BYTES <= REDUCE_MOST_ROWS_PER_BYTE,
                "a block has too many rows for the kernels");
 _Static_assert(BLOCK_ELEMENTS <= INT32_MAX / UINT16_MAX, "a block's sum must fit i32");
-
-static int64_t smaller(int64_t a, int64_t b)
-{
-    return a < b ? a : b;
-}
-
-static int64_t larger(int64_t a, int64_t b)
-{
-    return a > b ? a : b;
-}
-
-static int64_t divide_up(int64_t a, int64_t b)
-{
-    return (a + b - 1) / b;
-}
 
 int reduction_lanes(enum td_dtype dtype, int64_t length, int64_t inner)
 {

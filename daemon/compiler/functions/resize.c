@@ -3,6 +3,7 @@
 #include "daemon/compiler/builders.h"
 #include "daemon/compiler/estimate.h"
 #include "daemon/compiler/functions/layout.h"
+#include "daemon/compiler/functions/sizes.h"
 #include "daemon/compiler/view.h"
 
 #include <inttypes.h>
@@ -34,11 +35,6 @@ enum {
     /* Where only one pair in more than this many has weight, it is cheaper to gather. */
     MAX_PAIRS_FOR_ONE = 8,
 };
-
-static int64_t smaller(int64_t a, int64_t b)
-{
-    return a < b ? a : b;
-}
 
 static int64_t clamp(int64_t x, int64_t lowest, int64_t highest)
 {
@@ -114,7 +110,7 @@ static void estimate_resize(struct estimate *estimate, const struct node *node,
     int64_t rows = smaller(box->count[h], resize->strip_rows);
     int64_t columns = smaller(box->count[w], resize->chunk_columns);
     int64_t channels = resize_box_channels(resize, box);
-    int64_t strips = (box->count[h] + rows - 1) / rows;
+    int64_t strips = divide_up(box->count[h], rows);
     double chunks = (double)box->count[w] / (double)columns;
 
     struct box source = *box;
