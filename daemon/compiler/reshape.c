@@ -3,6 +3,8 @@
 #include "daemon/compiler/estimate.h"
 #include "daemon/compiler/view.h"
 
+#include <stdlib.h>
+
 bool reshape_strides(const struct node *reshape, const int64_t *input_stride, int64_t *stride)
 {
     const struct td_shape *input = &reshape->inputs[0]->shape;
@@ -26,6 +28,19 @@ bool reshape_strides(const struct node *reshape, const int64_t *input_stride, in
         run_stride = run_count > 1 ? run_stride * size : 0;
     }
     return true;
+}
+
+void find_strides(const struct node *x, int64_t *stride)
+{
+    if (x->type->kind == NODE_VIEW) {
+        int64_t input_stride[TD_MAX_RANK];
+        find_strides(x->inputs[0], input_stride);
+        view_map_strides(x->parameters, x->shape.rank, input_stride, stride);
+        return;
+    }
+    struct td_layout dense = td_layout_dense(x->dtype, &x->shape);
+    memcpy(stride, x->type->kind == NODE_INPUT ? x->placement.stride : dense.stride,
+           sizeof dense.stride);
 }
 
 struct flat_range reshape_range(const struct node *reshape, const struct box *box, int group)
@@ -113,6 +128,38 @@ static struct reshape_groups find_groups(const struct td_shape *from, const stru
     return groups;
 }
 
+/* Whether a group joins axes in another order than they have in memory. */
+static bool joins_transposed_axes(const struct node *x, const struct reshape_groups *groups)
+{
+    int64_t stride[TD_MAX_RANK];
+    find_strides(x, stride);
+    for (int group = 0; group < groups->count; group++) {
+        int64_t outer = INT64_MAX;
+        for (int axis = groups->input_axis[group]; axis < groups->input_axis[group + 1]; axis++) {
+            if (x->shape.size[axis] == 1 || stride[axis] == 0)
+                continue;
+            if (llabs(stride[axis]) > outer)
+                return true;
+            outer = llabs(stride[axis]);
+        }
+    }
+    return false;
+}
+
+/* Whether a group has several long axes in the result, so that a box can leave gaps in its range.
+ */
+static bool cuts_ranges(const struct td_shape *shape, const struct reshape_groups *groups)
+{
+    for (int group = 0; group < groups->count; group++) {
+        int long_axes = 0;
+        for (int axis = groups->axis[group]; axis < groups->axis[group + 1]; axis++)
+            long_axes += shape->size[axis] > 1;
+        if (long_axes > 1)
+            return true;
+    }
+    return false;
+}
+
 struct node *build_reshape(struct compiler *compiler, struct node *x, const struct td_shape *shape)
 {
     if (x->type->kind == NODE_RESHAPE && !x->stored && !td_shape_equal(&x->shape, shape))
@@ -124,6 +171,14 @@ struct node *build_reshape(struct compiler *compiler, struct node *x, const stru
         return build_view(compiler, x, &map, shape);
 
     struct reshape_groups groups = find_groups(&x->shape, shape);
+    if (cuts_ranges(shape, &groups) && joins_transposed_axes(x, &groups)) {
+        /* No tile suits both orders, and one with gaps would transpose them again and again. */
+        if (x->type->kind == NODE_VIEW && x->inputs[0]->type->kind == NODE_RESHAPE)
+            x->inputs[0]->stored = true;
+        x = build_reshape(compiler, x, &(struct td_shape){1, {td_shape_elements(shape)}});
+        x->stored = true;
+        groups = find_groups(&x->shape, shape);
+    }
     struct node prototype = {
         .type = &reshape_type,
         .dtype = x->dtype,

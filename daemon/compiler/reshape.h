@@ -24,3 +24,6 @@ struct flat_range {
 };
 
 struct flat_range reshape_range(const struct node *reshape, const struct box *box, int group);
+
+/* How x lies in memory, or would if what it is a view of were computed. */
+void find_strides(const struct node *x, int64_t *stride);

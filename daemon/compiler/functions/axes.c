@@ -4,6 +4,7 @@
  */
 #include "daemon/compiler/functions/axes.h"
 
+#include "daemon/compiler/reshape.h"
 #include "daemon/compiler/view.h"
 
 #include <stdlib.h>
@@ -21,20 +22,6 @@ struct arrangement {
     int64_t stride[TD_MAX_RANK];
     bool reduced[TD_MAX_RANK];
 };
-
-/* How x lies in memory, or would if what it is a view of were computed. */
-static void find_strides(const struct node *x, int64_t *stride)
-{
-    if (x->type->kind == NODE_VIEW) {
-        int64_t input_stride[TD_MAX_RANK];
-        find_strides(x->inputs[0], input_stride);
-        view_map_strides(x->parameters, x->shape.rank, input_stride, stride);
-        return;
-    }
-    struct td_layout dense = td_layout_dense(x->dtype, &x->shape);
-    memcpy(stride, x->type->kind == NODE_INPUT ? x->placement.stride : dense.stride,
-           sizeof dense.stride);
-}
 
 /* An axis that repeats its elements costs least outermost. */
 static int64_t distance(int64_t stride)

@@ -62,6 +62,11 @@ static struct node *read_weights(struct call *call)
                       "has the shape %s, and the limit is %d elements", td_shape_format(shape).text,
                       MOST_WEIGHTS);
     }
+    if (shape->size[0] > WINDOW_LONGEST_SIDE || shape->size[1] > WINDOW_LONGEST_SIDE) {
+        argument_fail(call, ARGUMENT_WEIGHTS, TD_LIMIT,
+                      "has the shape %s, and a side's limit is %d", td_shape_format(shape).text,
+                      WINDOW_LONGEST_SIDE);
+    }
     return build_cast(call->compiler, weights, TD_F32);
 }
 

@@ -19,7 +19,6 @@ enum {
 };
 
 enum {
-    LONGEST_KERNEL = 32768,
     /* A larger kernel becomes one node for each axis, which bounds the work for one element. */
     LARGEST_KERNEL_IN_ONE_NODE = 128 * 128,
 };
@@ -142,9 +141,10 @@ static void read_extents(struct call *call, struct window_extent extents[2])
     read_sides(call, ARGUMENT_STRIDE, 1, 2, stride);
     read_sides(call, ARGUMENT_PAD, 0, 4, pad);
     for (int i = 0; i < 2; i++) {
-        if (kernel[i] > LONGEST_KERNEL) {
+        if (kernel[i] > WINDOW_LONGEST_SIDE) {
             argument_fail(call, ARGUMENT_KERNEL, TD_LIMIT,
-                          "is %" PRId64 " long, and the limit is %d", kernel[i], LONGEST_KERNEL);
+                          "is %" PRId64 " long, and the limit is %d", kernel[i],
+                          WINDOW_LONGEST_SIDE);
         }
         int64_t widest = pad[i] > pad[i + 2] ? pad[i] : pad[i + 2];
         if (widest >= kernel[i]) {

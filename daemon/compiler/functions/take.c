@@ -9,6 +9,8 @@ enum {
     LONG_ENTRY_BYTES = 2048,
     /* A larger table is not brought into the workspace. */
     MOST_FETCHED_BYTES = 64 * 1024,
+    /* Asking for one computed entry takes longer than computing and storing this much. */
+    BYTES_FOR_FETCH = 128,
     STRIP_BYTES = 32 * 1024,
     TABLE_SETUP_WORK = 2000,
 };
@@ -71,6 +73,20 @@ static const struct operator_type take_type = {
     .estimate = estimate_take,
 };
 
+static bool is_computed(const struct node *x)
+{
+    while (!x->stored && (x->type->kind == NODE_VIEW || x->type->kind == NODE_RESHAPE))
+        x = x->inputs[0];
+    return !x->stored && x->type->kind != NODE_INPUT && x->type->kind != NODE_CONSTANT;
+}
+
+/* Whether `count` indices would fetch more entries, one by one, than the whole table is worth. */
+static bool is_worth_storing(const struct node *table, int64_t count)
+{
+    int64_t bytes = table->shape.size[0] * entry_bytes(table);
+    return bytes > MOST_FETCHED_BYTES && bytes <= count * BYTES_FOR_FETCH && is_computed(table);
+}
+
 /* Asking whether each fits i32, and not what it is, leaves the plan good for other indices. */
 static void require_integers(struct compiler *compiler, const struct value *indices)
 {
@@ -129,6 +145,8 @@ struct value function_take(struct call *call)
         [TAKE_TABLE] = build_reshape(compiler, table, &(struct td_shape){2, {entries, width}}),
         [TAKE_INDICES] = build_reshape(compiler, indices, &(struct td_shape){1, {count}}),
     };
+    if (is_worth_storing(inputs[TAKE_TABLE], count))
+        inputs[TAKE_TABLE]->stored = true;
     struct node take = {
         .type = &take_type,
         .dtype = table->dtype,

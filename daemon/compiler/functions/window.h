@@ -5,6 +5,8 @@
 #include "kernels/window/window.h"
 
 enum {
+    /* One window fits a tile's work even if each element under it is in a cache line of its own. */
+    WINDOW_LONGEST_SIDE = 16384,
     /* Planes this small, padding included, may be interleaved so that each fills a lane. */
     WINDOW_SMALL_PLANE_SIDE = 32,
     /* The size of a pixel of results that they then make. */

@@ -183,7 +183,7 @@ Test(pool, kernels_that_take_two_passes)
 Test(pool, the_longest_kernel)
 {
     uint64_t random = 6;
-    struct side longest = {32768, 9000, 5, 20000};
+    struct side longest = {16384, 9000, 5, 10000};
     struct side none = {1, 1, 0, 0};
     struct pool across = {none, longest, .averages = true};
     struct pool down = {longest, none, .averages = false};

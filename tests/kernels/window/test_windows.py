@@ -39,7 +39,8 @@ def test_known_answers(connection, program, x, expected):
     ("maxpool(x, 0)", (8, 8), "bad_program", "kernel must be at least 1"),
     ("maxpool(x, [])", (8, 8), "bad_program", "kernel"),
     ("avgpool(x, 2, stride=0)", (8, 8), "bad_program", "stride must be at least 1"),
-    ("maxpool(x, [1, 32769])", (1, 40000), "limit", "32768"),
+    ("maxpool(x, [1, 16385])", (1, 40000), "limit", "16384"),
+    ("filter2d(x, x)", (16385, 1), "limit", "16384"),
     ("maxpool(x, [2, 9])", (8, 8), "bad_shape", "width of 9"),
     ("maxpool(x, 2, pad=1)", (0, 8), "bad_shape", "height of 0"),
     ("maxpool(x, 1)", (8,), "bad_shape", "[..., H, W]"),
@@ -90,3 +91,12 @@ def test_whole_weights_at_the_edge_of_16_bits(connection):
         weights = [[0, 0, 0], [0, centre, int(np.sign(centre))], [0, 0, 0]]
         result = connection.evaluate("filter2d(x, w)", x=white, w=weights)
         assert (result == 255 * np.sum(weights)).all()
+
+
+@pytest.mark.parametrize("program", [
+    "maxpool(x, [16384, 1])", "avgpool(transpose(x), [1, 16384])", "avgpool(x * x, 16384, pad=8)",
+    "filter2d(x, x[:16383, :1])", "filter2d(transpose(x), x[:1, :16383])",
+])
+def test_the_longest_side_is_accepted_across_rows(connection, program):
+    plan = connection.call("plan", program, {"x": {"dtype": "f32", "shape": [20000, 20000]}})
+    assert plan["outputs"]["out"]["dtype"] == "f32"
