@@ -4,7 +4,7 @@
  * Every request is a job. A caller composes it in `request`, the transport sends it, and replies
  * finish jobs in whatever order they come, during whichever call happens to be reading. A
  * synchronous run is a submit and a wait. Everything that it needs is kept from the run before, so
- * it costs one send and one receive, and allocates nothing.
+ * it costs one send and a wait for the reply, and allocates nothing.
  *
  * Only td_start() connects. Below it, a lost connection is TENSORD_DISCONNECTED like any other
  * failure, so a request can never carry the buffer ids of an earlier connection.
@@ -47,6 +47,8 @@ struct tensord {
     uint64_t request_limit;
     msgpack_unpacker replies;
     struct td_jobs jobs;
+    /* When the last reply came, if it came quickly. */
+    int64_t brisk_reply_ns;
 
     struct td_buffers buffers;
     struct td_buffers staging;

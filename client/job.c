@@ -4,6 +4,7 @@
 #include "client/transport.h"
 
 #include <inttypes.h>
+#include <sched.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <time.h>
@@ -150,10 +151,36 @@ tensord_job td_job_publish(struct td_job *job)
     return (uint64_t)job->generation << 32 | td_job_wire_id(job);
 }
 
-tensord_status td_job_collect(tensord *td, struct td_job *job)
+static int64_t now_ns(void)
 {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
+/*
+ * Waking a core that has gone idle can take longer than a short job. So an app that makes short
+ * requests back to back polls for the reply, and yields its core to whoever wants it meanwhile. An
+ * app that pauses between requests, or whose last one was long, goes straight to sleep.
+ */
+static void await_reply(tensord *td, const struct td_job *job)
+{
+    const int64_t brisk_ns = 250 * 1000;
+    int64_t start = now_ns();
+    bool is_brisk = start - td->brisk_reply_ns < brisk_ns;
+    while (is_brisk && job->state == TD_JOB_SENT && now_ns() - start < brisk_ns) {
+        if (!td_receive(td, 0))
+            sched_yield();
+    }
     while (job->state == TD_JOB_SENT)
         td_receive(td, -1);
+    int64_t end = now_ns();
+    td->brisk_reply_ns = end - start < brisk_ns ? end : 0;
+}
+
+tensord_status td_job_collect(tensord *td, struct td_job *job)
+{
+    await_reply(td, job);
     tensord_status status = job->status;
     if (status != TENSORD_OK)
         td_report(td, status, "%s", job->message ? job->message : tensord_status_name(status));
@@ -174,13 +201,6 @@ static struct td_job *find_submitted(tensord *td, tensord_job name)
     td_report(td, TENSORD_BAD_REQUEST,
               "job %" PRIu64 " was not submitted on this handle, or has been waited for", name);
     return NULL;
-}
-
-static int64_t now_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
 }
 
 static bool finishes_within(tensord *td, const struct td_job *job, int timeout_ms)

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import os
+import select
 import socket
+from time import monotonic
 from typing import Any
 
 import msgpack
@@ -11,6 +14,7 @@ from ._errors import Disconnected, Error
 from ._tensors import plain_number
 
 _ID_MASK = 0xFFFFFFFF
+_BRISK_SECONDS = 250e-6
 _NO_SIGNAL = int(socket.MSG_NOSIGNAL)
 
 
@@ -26,6 +30,10 @@ class Connection:
         self._pack = msgpack.Packer(default=plain_number).pack
         self._replies = msgpack.Unpacker(unicode_errors="replace")
         self._last_id = 0
+        self._readable = select.poll()
+        self._readable.register(self._socket, select.POLLIN)
+        # When the last reply came, if it came quickly.
+        self._brisk_reply = 0.0
         # False from the first byte of a request until its reply. If it is left so, by a lost
         # daemon or a KeyboardInterrupt, the stream's state is unknown and it must not be used.
         self.in_step = True
@@ -51,7 +59,7 @@ class Connection:
                 if reply_id is None:
                     raise Error(*error)  # The daemon's reason for closing the connection.
             try:
-                received = self._socket.recv(65536)
+                received = self._receive()
             except ConnectionError:
                 received = b""
             if not received:
@@ -62,6 +70,19 @@ class Connection:
         """Sends a request without waiting. The next `call` skips its reply."""
         self._send(method, params, None)
         self.in_step = True
+
+    def _receive(self) -> bytes:
+        """Waking an idle core can take longer than a short job, so between short requests that
+        come back to back, poll first, and leave the core to whoever wants it meanwhile.
+        """
+        start = monotonic()
+        if start - self._brisk_reply < _BRISK_SECONDS:
+            while not self._readable.poll(0) and monotonic() - start < _BRISK_SECONDS:
+                os.sched_yield()
+        received = self._socket.recv(65536)
+        end = monotonic()
+        self._brisk_reply = end if end - start < _BRISK_SECONDS else 0.0
+        return received
 
     def _send(self, method: str, params: object, fd: int | None) -> None:
         self._last_id = (self._last_id + 1) & _ID_MASK
