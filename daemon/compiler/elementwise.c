@@ -31,6 +31,7 @@ static const struct {
     [OP_NEGATE] = {"negate", 1},
     [OP_ABS] = {"abs", 1},
     [OP_RELU] = {"relu", 2},
+    [OP_SQUARE] = {"square", 1},
     [OP_SQRT] = {"sqrt", 14},
     [OP_ROUND] = {"round", 2},
     [OP_FLOOR] = {"floor", 2},

@@ -74,15 +74,21 @@ static int radix_of(const char *digits)
     return *prefix == 'o' ? 8 : 2;
 }
 
-/* Python allows an underscore only between digits. */
+static bool is_digit_in(const char *digits, char character)
+{
+    return radix_of(digits) == 16 ? isxdigit((unsigned char)character)
+                                  : isdigit((unsigned char)character);
+}
+
+/* Python allows an underscore only between digits, or after a prefix. */
 static bool convert_number(struct td_text text, char *digits, struct token *token)
 {
     size_t length = 0;
     for (size_t i = 0; i < text.length; i++) {
         if (text.bytes[i] != '_')
             digits[length++] = text.bytes[i];
-        else if (i + 1 == text.length || !isalnum(text.bytes[i - 1]) ||
-                 !isxdigit(text.bytes[i + 1]))
+        else if (i + 1 == text.length || !is_digit_in(digits, text.bytes[i + 1]) ||
+                 !(is_digit_in(digits, text.bytes[i - 1]) || (i == 2 && radix_of(digits) != 10)))
             return false;
     }
 
@@ -92,7 +98,7 @@ static bool convert_number(struct td_text text, char *digits, struct token *toke
         token->kind = TOKEN_INTEGER;
         unsigned long long integer = strtoull(digits + 2, &end, radix);
         token->number = (double)integer;
-        return length > 2 && !*end && integer <= INT64_MAX;
+        return length > 2 && !*end && radix_of(digits + 2) != radix && integer <= INT64_MAX;
     }
     token->kind = strspn(digits, "0123456789") == length ? TOKEN_INTEGER : TOKEN_REAL;
     token->number = strtod(digits, &end);

@@ -126,6 +126,13 @@ static void generate(struct generator *generator, int index);
 
 static void generate_binary(struct generator *generator, const struct term *term)
 {
+    if (term->operation == OP_MULTIPLY && term->lanes == LANES_F32 && term->left == term->right) {
+        generate(generator, term->left);
+        emit(generator, (struct map_step){OP_SQUARE, LANES_F32, TD_F32, PLACE_NONE, 0});
+        release(generator, term->right);
+        return;
+    }
+
     bool mirrored = is_better_mirrored(generator, term);
     int in_accumulator = mirrored ? term->right : term->left;
     int in_memory = mirrored ? term->left : term->right;

@@ -32,7 +32,7 @@ bool tabulate_row(const struct runner *runner, const struct kernels *kernels, si
     /* The look-up reads some indices twice, so it cannot work in place. */
     if (!operand || operand->row == result->row)
         return false;
-    double look_up = runner->kernels->look_up_work[result->element_size > 1];
+    double look_up = runner->kernels->look_up_work(result->element_size);
     if (program->work * (double)(count - 2 * ENTRIES) < look_up * (double)count)
         return false;
 

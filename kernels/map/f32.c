@@ -13,6 +13,11 @@ SIMD_INLINE vf32 divide_into(vf32 a, vf32 b)
     return vf32_divide(b, a);
 }
 
+SIMD_INLINE vf32 square(vf32 x)
+{
+    return vf32_multiply(x, x);
+}
+
 SIMD_INLINE vf32 prelu(vf32 x, vf32 slope)
 {
     return vf32_select(vf32_less(x, vf32_splat(0)), vf32_multiply(x, slope), x);
@@ -71,6 +76,7 @@ F32_STAGES(not_equal)
 UNARY_STAGE(vf32_negate, vf32)
 UNARY_STAGE(vf32_abs, vf32)
 UNARY_STAGE(vf32_relu, vf32)
+UNARY_STAGE(square, vf32)
 UNARY_STAGE(vf32_sqrt, vf32)
 UNARY_STAGE(vf32_round, vf32)
 UNARY_STAGE(vf32_floor, vf32)
@@ -127,6 +133,7 @@ const struct stage_set ISA_SYMBOL(f32_stages) = {
             [OP_NEGATE] = UNARY_ROW(vf32_negate),
             [OP_ABS] = UNARY_ROW(vf32_abs),
             [OP_RELU] = UNARY_ROW(vf32_relu),
+            [OP_SQUARE] = UNARY_ROW(square),
             [OP_SQRT] = UNARY_ROW(vf32_sqrt),
             [OP_ROUND] = UNARY_ROW(vf32_round),
             [OP_FLOOR] = UNARY_ROW(vf32_floor),

@@ -3,11 +3,17 @@
 
 _Static_assert(STAGE_VECTORS * sizeof(vf32) <= MAP_MAX_BLOCK_BYTES, "callers size buffers by it");
 
-/* Shuffles take three instructions for each piece of a table; loads take three for each element. */
-#define PIECES (256 / LOOKUP_PIECE_BYTES)
-#define LOOK_UP_WORK(bytes)                                                     \
-    (PIECES * (bytes) <= LOOKUP_MOST_PIECES ? (PIECES * 3.0 + 6) * (bytes) / 16 \
-                                            : 3.0 * VECTOR_BYTES / 16)
+enum {
+    TABLE_PIECES = 256 / LOOKUP_PIECE_BYTES,
+};
+
+/* Shuffles take three instructions for each piece of a table, and loads three for each element. */
+static double look_up_work(size_t entry_bytes)
+{
+    if (TABLE_PIECES * entry_bytes > LOOKUP_MOST_PIECES)
+        return 3.0 * VECTOR_BYTES / 16;
+    return (3.0 * TABLE_PIECES + 6) * (double)entry_bytes / 16;
+}
 
 static void run(const struct stage *program, size_t count, size_t block)
 {
@@ -35,7 +41,7 @@ const struct map_kernels ISA_SYMBOL(map_kernels) = {
         },
     .maths = ISA_SYMBOL(maths_stages),
     .binary = ISA_SYMBOL(binary_loops),
-    .look_up_work = {LOOK_UP_WORK(1), LOOK_UP_WORK(4)},
+    .look_up_work = look_up_work,
     .run = run,
     .fence = fence,
 };

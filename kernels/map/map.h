@@ -54,6 +54,7 @@ enum operation {
     OP_NEGATE,
     OP_ABS,
     OP_RELU,
+    OP_SQUARE,
     OP_SQRT,
     OP_ROUND,
     OP_FLOOR,
@@ -142,10 +143,10 @@ struct map_kernels {
     /* By operation, then by whether a relu follows. */
     const struct binary_loops (*binary)[2];
     /*
-     * What take_u8() costs for each element, in instructions on 16-byte vectors, for 256 entries of
-     * one byte and of more. A dearer program of one u8 stream is turned into such a table.
+     * What take_u8() costs for each element, in instructions on 16-byte vectors, with 256 entries.
+     * A dearer program of one u8 stream is turned into such a table.
      */
-    double look_up_work[2];
+    double (*look_up_work)(size_t entry_bytes);
     /* Runs the program over `count` elements, a whole number of blocks of `block` elements. */
     void (*run)(const struct stage *program, size_t count, size_t block);
     /* Makes streaming stores visible to other threads. */

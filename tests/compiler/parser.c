@@ -125,6 +125,8 @@ Test(parser, errors_name_the_place_and_the_cause)
     expect("x; y", "bad_program 1:1: this value has no name");
     expect("x[0] = 1", "bad_program 1:6: only a name can be assigned to");
     expect("x * 1.2.3", "bad_program 1:5: '1.2.3' is not a valid number");
+    expect("x * 1_e5", "bad_program 1:5: '1_e5' is not a valid number");
+    expect("x * 0x0x1", "bad_program 1:5: '0x0x1' is not a valid number");
     expect("x * 010", "bad_program 1:5: '010' is not a valid number");
     expect("x / (1 / (k - 3))", "bad_program 1:8: division by zero");
     expect("x // 2", "bad_program 1:3: '//' is for bare numbers");
