@@ -61,7 +61,6 @@ def installed():
     drop_in = pathlib.Path("/etc/systemd/system/tensord.service.d/test.conf")
     drop_in.parent.mkdir()
     drop_in.write_text(f"[Service]\nWatchdogSec={WATCHDOG_SECONDS}\n")
-    run("ldconfig")
     install()
     run("systemd-sysusers", "--inline", "u member -", "u stranger -", "m member tensord")
     yield
