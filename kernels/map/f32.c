@@ -18,9 +18,11 @@ SIMD_INLINE vf32 square(vf32 x)
     return vf32_multiply(x, x);
 }
 
+/* Always multiplies: where the comparison flushes a subnormal x, as on ARMv7, so does the result.
+ */
 SIMD_INLINE vf32 prelu(vf32 x, vf32 slope)
 {
-    return vf32_select(vf32_less(x, vf32_splat(0)), vf32_multiply(x, slope), x);
+    return vf32_multiply(x, vf32_select(vf32_less(x, vf32_splat(0)), slope, vf32_splat(1)));
 }
 
 SIMD_INLINE vf32 truth(mask32 mask)
