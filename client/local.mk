@@ -53,6 +53,7 @@ tensorctl_SOURCES = \
 	client/tensorctl/help.c client/tensorctl/help.h \
 	client/tensorctl/image.c client/tensorctl/image.h \
 	client/tensorctl/input.c client/tensorctl/input.h \
+	client/tensorctl/jpeg.c client/tensorctl/jpeg.h \
 	client/tensorctl/main.c \
 	client/tensorctl/metrics.c \
 	client/tensorctl/npy.c client/tensorctl/npy.h \

@@ -1,6 +1,7 @@
 #include "client/tensorctl/image.h"
 
 #include "client/tensorctl/file.h"
+#include "client/tensorctl/jpeg.h"
 #include "client/tensorctl/report.h"
 
 #include <stb_image.h>
@@ -14,10 +15,6 @@ enum {
     PNG_SIGNATURE_BYTES = 8,
     /* A chunk's length, type and checksum. */
     PNG_CHUNK_OVERHEAD = 12,
-    JPEG_START_BYTES = 2,
-    JPEG_HUFFMAN_MARKER = 0xc4,
-    JPEG_EXIF_MARKER = 0xe1,
-    JPEG_SCAN_MARKER = 0xda,
     EXIF_ENTRY_BYTES = 12,
     EXIF_ORIENTATION_TAG = 0x112,
     UPRIGHT = 1,
@@ -87,81 +84,9 @@ static uint32_t png_orientation(struct bytes png, const char *path)
     }
 }
 
-/* Where the first segment with `marker` starts, from `offset` on. The search ends at the scan. */
-static size_t jpeg_find(struct bytes jpeg, size_t offset, uint32_t marker)
-{
-    while (number_at(jpeg, offset, 1) == 0xff) {
-        uint32_t found = number_at(jpeg, offset + 1, 1);
-        if (found == marker || found == JPEG_SCAN_MARKER)
-            break;
-        offset += found == 0xff ? 1 : 2 + number_at(jpeg, offset + 2, 2);
-    }
-    return offset;
-}
-
-/* The segment at `offset`, whole. Its size is 0 if it has another marker or is cut short. */
-static struct bytes jpeg_segment(struct bytes jpeg, size_t offset, uint32_t marker)
-{
-    size_t size = 2 + number_at(jpeg, offset + 2, 2);
-    if (number_at(jpeg, offset, 2) != (0xff00 | marker) || offset + size > jpeg.size)
-        return (struct bytes){jpeg.start, 0, false};
-    return (struct bytes){jpeg.start + offset, size, false};
-}
-
-static uint32_t jpeg_orientation(struct bytes jpeg)
-{
-    static const char signature[6] = "Exif";
-    const size_t prefix = 4 + sizeof signature;
-    for (size_t offset = JPEG_START_BYTES;;) {
-        offset = jpeg_find(jpeg, offset, JPEG_EXIF_MARKER);
-        struct bytes exif = jpeg_segment(jpeg, offset, JPEG_EXIF_MARKER);
-        if (exif.size == 0)
-            return UPRIGHT;
-        if (exif.size >= prefix && memcmp(exif.start + 4, signature, sizeof signature) == 0)
-            return exif_orientation((struct bytes){exif.start + prefix, exif.size - prefix, false});
-        offset += exif.size;
-    }
-}
-
-/* Some releases of stb paint what is missing grey. */
-static void check_jpeg_end(struct bytes jpeg, const char *path)
-{
-    size_t scan = jpeg_find(jpeg, JPEG_START_BYTES, JPEG_SCAN_MARKER);
-    if (scan >= jpeg.size || !memmem(jpeg.start + scan, jpeg.size - scan, "\xff\xd9", 2))
-        fail(EXIT_FILE, "%s is cut short", path);
-}
-
 static void write_to_file(void *file, void *bytes, int size)
 {
     fwrite(bytes, 1, (size_t)size, file);
-}
-
-/* stb's encoder writes the standard's Huffman tables in one segment, whatever the picture. */
-static void write_standard_tables(FILE *file)
-{
-    char sample[2048];
-    FILE *stream = allocated(fmemopen(sample, sizeof sample, "w"));
-    stbi_write_jpg_to_func(write_to_file, stream, 1, 1, 1, &(uint8_t){0}, 1);
-    struct bytes jpeg = {(const uint8_t *)sample, (size_t)ftell(stream), false};
-    fclose(stream);
-    size_t offset = jpeg_find(jpeg, JPEG_START_BYTES, JPEG_HUFFMAN_MARKER);
-    struct bytes tables = jpeg_segment(jpeg, offset, JPEG_HUFFMAN_MARKER);
-    fwrite(tables.start, 1, tables.size, file);
-}
-
-/*
- * A webcam's Motion JPEG frames leave the standard's tables out, and stb does not assume them.
- * This returns a copy that starts with them; a file's own tables come later, and so replace them.
- */
-static char *with_standard_tables(struct bytes jpeg, size_t *size)
-{
-    char *copy = NULL;
-    FILE *stream = allocated(open_memstream(&copy, size));
-    fwrite(jpeg.start, 1, JPEG_START_BYTES, stream);
-    write_standard_tables(stream);
-    size_t rest = jpeg.size - JPEG_START_BYTES;
-    bool is_whole = fwrite(jpeg.start + JPEG_START_BYTES, 1, rest, stream) == rest;
-    return allocated(fclose(stream) == 0 && is_whole ? copy : NULL);
 }
 
 static void reverse_axis(struct array *image, int axis)
@@ -188,7 +113,7 @@ static void turn_upright(struct array *image, uint32_t orientation)
         reverse_axis(image, 1);
 }
 
-static struct array decode(tensord *td, struct bytes file, const char *path)
+static struct array decode_png(tensord *td, struct bytes file, const char *path)
 {
     int size = (int)file.size;
     int width;
@@ -213,19 +138,16 @@ static struct array decode(tensord *td, struct bytes file, const char *path)
 static struct array read_png(tensord *td, struct bytes png, const char *path)
 {
     uint32_t orientation = png_orientation(png, path);
-    struct array image = decode(td, png, path);
+    struct array image = decode_png(td, png, path);
     turn_upright(&image, orientation);
     return image;
 }
 
 static struct array read_jpeg(tensord *td, struct bytes jpeg, const char *path)
 {
-    check_jpeg_end(jpeg, path);
-    size_t size;
-    char *whole = with_standard_tables(jpeg, &size);
-    struct array image = decode(td, (struct bytes){(const uint8_t *)whole, size, false}, path);
-    free(whole);
-    turn_upright(&image, jpeg_orientation(jpeg));
+    struct exif_block exif;
+    struct array image = decode_jpeg(td, jpeg.start, jpeg.size, path, &exif);
+    turn_upright(&image, exif_orientation((struct bytes){exif.bytes, exif.size, false}));
     return image;
 }
 

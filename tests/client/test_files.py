@@ -11,6 +11,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+from PIL import Image
 
 NARROWED = {"f2": "f4", "f8": "f4", "u4": "i4", "i8": "i4", "u8": "i4", "b1": "u1"}
 RANDOM = np.random.default_rng(6)
@@ -191,6 +192,37 @@ def test_damaged_images(tensorctl):
     assert "cut short" in refusal(tensorctl, photograph(".jpg")[:-20])
     png[len(png) // 2] ^= 1
     assert "checksum" in refusal(tensorctl, png)
+
+
+def noisy_jpeg(shape):
+    return cv2.imencode(".jpg", np.random.default_rng(1).integers(0, 256, shape, "u1"))[1].tobytes()
+
+
+def test_a_jpeg_damaged_in_the_middle(tensorctl):
+    jpeg = noisy_jpeg((64, 64, 3))
+    middle = len(jpeg) // 2
+    lost, repeated = jpeg[:middle] + jpeg[middle + 512:], jpeg[:middle] + jpeg[middle - 512:]
+    assert "is damaged: Corrupt JPEG data: premature end" in refusal(tensorctl, lost)
+    assert "extraneous bytes" in refusal(tensorctl, repeated)
+
+
+@pytest.mark.parametrize("marker, count", [(b"\xff\xd9", 8), (b"\xff\xda", 40)])
+def test_padding_in_a_jpeg_is_harmless(tensorctl, marker, count):
+    jpeg = photograph(".jpg")
+    padded = jpeg.replace(marker, bytes(count) + marker) + bytes(100)
+    assert_same(read_back(tensorctl, padded), read_back(tensorctl, jpeg))
+
+
+def test_a_grey_jpeg(tensorctl):
+    jpeg = noisy_jpeg((9, 13))
+    expected = cv2.imdecode(np.frombuffer(jpeg, "u1"), cv2.IMREAD_GRAYSCALE)
+    np.testing.assert_allclose(read_back(tensorctl, jpeg).astype(int), expected, atol=1)
+
+
+def test_a_cmyk_jpeg_becomes_rgb(tensorctl):
+    Image.frombytes("CMYK", (13, 9), RANDOM.bytes(13 * 9 * 4)).save("inks.jpg")
+    got = read_back(tensorctl, Path("inks.jpg").read_bytes())
+    np.testing.assert_allclose(got.astype(int), Image.open("inks.jpg").convert("RGB"), atol=2)
 
 
 def limit_file_size():
