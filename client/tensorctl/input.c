@@ -41,8 +41,9 @@ static void parse_number(struct list_parser *parser)
     double number = strtod(parser->cursor, &end);
     if (end == parser->cursor)
         fail_list(parser, "expected a number");
-    if (errno == ERANGE && isinf(number))
-        fail_list(parser, "the number is out of range");
+    bool is_written_finite = isfinite(number) || errno == ERANGE;
+    if (is_written_finite && isinf((float)number))
+        fail_list(parser, "the number is out of range for f32");
     *parser->next_number++ = number;
     parser->cursor = end;
 }

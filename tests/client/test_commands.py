@@ -189,6 +189,16 @@ def test_top_fits_the_terminal(tensorctl, twins, columns):
     assert headings.endswith("MAPPED") and ("UID" in headings) == (columns == 93)
 
 
+@pytest.mark.parametrize("value", ["1e39", "-1e999", "[[1, -3.4028236e38]]"])
+def test_a_bare_value_beyond_f32_is_refused(tensorctl, value):
+    assert "g: the number is out of range for f32" in tensorctl.fails(2, "run", "g", f"g={value}")
+
+
+def test_the_ends_of_the_bare_range_fit(tensorctl):
+    tensorctl("run", "g", "g=[3.4028235e38, 1e-999, -inf]", "-o", "g.npy")
+    assert np.array_equal(np.load("g.npy"), np.float32([3.4028235e38, 0, -np.inf]))
+
+
 def test_metrics(tensorctl, twins):
     assert tensorctl("metrics", "-o", "tensord.prom") == ""
     label = r'[a-z]+="(?:[^"\\\x00-\x1f\x7f-\x9f]|\\["\\n])*"'

@@ -73,6 +73,19 @@ def test_a_value_out_of_range_is_named(td, length, value, dtype):
     assert caught.value.code == "bad_type" and f"samples holds {value}" in caught.value.message
 
 
+@pytest.mark.parametrize("value", [1e39, -10**39, np.float64(1e39), [1, 1e39], [10**400],
+                                   [[np.nan, -1e39]], [np.array([1e39])], 2.0**128 - 2.0**103])
+def test_a_bare_value_out_of_range_is_named(td, value):
+    with pytest.raises(tensord.Error, match="gain holds .* out of f32's range") as caught:
+        td.run("x * gain", x=np.ones(2), gain=value)
+    assert caught.value.code == "bad_type"
+
+
+def test_the_ends_of_the_bare_range_fit(td):
+    for x in [3.4028235e38, -3.4028235e38], [np.inf, np.nan], -np.inf:
+        assert_array_equal(td.run("x", x=x), np.float32(x))
+
+
 def test_infinities_and_nan_are_in_range(td):
     x = np.array([np.inf, -np.inf, np.nan, 1e-60])
     assert_array_equal(td.run("x", x=x), [np.inf, -np.inf, np.nan, 0])

@@ -18,15 +18,14 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from ._errors import Error
 from ._session import Session
-from ._tensors import (DTYPE_NAMES, DTYPES, Array, as_array, convert_into, converted_dtype,
-                       parse_dtype, without_booleans)
+from ._tensors import (DTYPE_NAMES, DTYPES, F32_OVERFLOW, NUMBER_TYPES, Array, as_array, bare_value,
+                       convert_into, converted_dtype, parse_dtype)
 
 _DEFAULT_SOCKET = "/run/tensord/tensord.sock"
 # Up to here, an ordinary array is quicker in the message than through shared memory.
 _MOST_INLINE_BYTES = 8192
 _MOST_REMEMBERED_PLANS = 256
 _MOST_NAME_BYTES = 64
-_NUMBER_TYPES = frozenset({int, float})
 
 _Inputs = Mapping[str, ArrayLike]
 _Destinations = Mapping[str, Union[Array, None]]
@@ -224,18 +223,19 @@ class Client:
         """The tensors, and what fixes the results' dtypes. `copies` must outlive the request."""
         tensors: dict[str, Any] = {}
         signature: list[object] = []
+        value: Any
         for name, value in inputs.items():
-            if type(value) in _NUMBER_TYPES:
+            if type(value) in NUMBER_TYPES and abs(value) < F32_OVERFLOW:
                 tensors[name] = value
             elif type(value) in (list, tuple):
-                tensors[name] = without_booleans(value)
+                tensors[name] = bare_value(name, value)
             elif isinstance(value, np.ndarray) or not isinstance(value, (int, float, np.generic)):
                 array = value if type(value) is np.ndarray else as_array(name, value)
                 tensor = self._describe_shared(array) or self._describe_copy(name, array, copies)
                 tensors[name] = tensor
                 signature += name, tensor["dtype"], tensor["shape"]
             else:
-                tensors[name] = without_booleans(value)
+                tensors[name] = bare_value(name, value)
         return tensors, tuple(signature)
 
     def _describe_shared(self, array: Array) -> dict[str, Any] | None:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import re
-from typing import Any
+from typing import Any, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -22,7 +23,9 @@ DTYPES: dict[str, np.dtype[Any]] = {
 }
 DTYPE_NAMES = {dtype: name for name, dtype in DTYPES.items()}
 _COUNTED_IN_BITS = re.compile("[iu]8|[fiu](16|32|64)")
-_HIDE_BOOLEANS = frozenset({bool, list, tuple})
+NUMBER_TYPES = frozenset({int, float})
+# The least magnitude that rounds to infinity in f32.
+F32_OVERFLOW = 2.0**128 - 2.0**103
 
 
 def parse_dtype(dtype: DTypeLike) -> np.dtype[Any]:
@@ -74,23 +77,34 @@ def convert_into(name: str, destination: Array, source: Array) -> None:
         raise Error("bad_type", f"{name} holds {source[lost][0]}, which is out of {target}'s range")
 
 
-def without_booleans(value: Any) -> Any:
-    """A nested list with 0 and 1 for False and True, which the protocol does not take."""
-    if type(value) not in (list, tuple):
-        return int(value) if isinstance(value, bool) else value
-    if _HIDE_BOOLEANS.isdisjoint(map(type, value)):
-        return value
-    return [without_booleans(item) for item in value]
+def bare_value(name: str, value: Any) -> Any:
+    """A number or nested list that f32 can hold, with 0 and 1 for False and True."""
+    if isinstance(value, (list, tuple)):
+        if NUMBER_TYPES.issuperset(map(type, value)) and _is_surely_in_range(value):
+            return value
+        return [bare_value(name, item) for item in value]
+    if isinstance(value, np.ndarray):
+        return bare_value(name, value.tolist())
+    number = float(value) if isinstance(value, np.floating) else value
+    if isinstance(number, (int, float)) and F32_OVERFLOW <= abs(number) and abs(value) != math.inf:
+        raise Error("bad_type", f"{name} holds {value}, which is out of f32's range")
+    return int(number) if isinstance(number, bool) else number
+
+
+def _is_surely_in_range(numbers: Sequence[float]) -> bool:
+    """The norm bounds every element, and takes one quick call."""
+    try:
+        return math.hypot(*numbers) < F32_OVERFLOW
+    except OverflowError:
+        return False
 
 
 def plain_number(value: object) -> object:
-    """Lets msgpack pack the NumPy numbers and arrays that it meets inside a list."""
+    """Lets msgpack pack NumPy's numbers, and Python's widest integers."""
     if isinstance(value, np.floating):
         return float(value)
     if isinstance(value, (np.integer, np.bool_)):
         return int(value)
-    if isinstance(value, np.ndarray):
-        return without_booleans(value.tolist())
     if isinstance(value, int):
         return float(value)  # Too wide for msgpack's integers.
     raise Error("bad_type", f"cannot send a {type(value).__name__} to the daemon")
