@@ -44,6 +44,7 @@ if BUILD_TENSORCTL
 bin_PROGRAMS += tensorctl
 dist_man1_MANS += client/tensorctl/tensorctl.1
 tensorctl_CPPFLAGS = $(APP_CPPFLAGS) $(TENSORCTL_CFLAGS) $(MSGPACK_CFLAGS)
+tensorctl_LDFLAGS = $(AM_LDFLAGS) -pthread
 tensorctl_LDADD = libtensord.la libproto.la $(TENSORCTL_LIBS) $(MSGPACK_LIBS) -lm
 tensorctl_SOURCES = \
 	client/tensorctl/array.c client/tensorctl/array.h \

@@ -126,7 +126,8 @@ static enum exit_code execute(const struct command *command, const struct argume
     require(td, tensord_set_priority(td, arguments->priority), NULL);
     tensord_set_timeout(td, arguments->timeout_ms);
     enum exit_code code = command->function(td, arguments);
-    tensord_close(td);
+    if (code != EXIT_UNRESPONSIVE)
+        tensord_close(td);
     return code;
 }
 

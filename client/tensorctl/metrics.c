@@ -175,18 +175,16 @@ enum exit_code command_metrics(tensord *td, const struct arguments *arguments)
         fail(EXIT_USAGE, "metrics writes one file");
     json_t *hello;
     json_t *stats = NULL;
-    tensord_status status = rpc_try(td, "hello", NULL, &hello);
-    if (status == TENSORD_OK)
-        status = rpc_try(td, "stats", NULL, &stats);
+    enum exit_code code = rpc_query(td, "hello", &hello);
+    if (code == EXIT_OK)
+        code = rpc_query(td, "stats", &stats);
 
     /* The file is replaced even so: stale figures would hide that the daemon is down. */
     FILE *file = output_file_open(arguments->output_count ? arguments->outputs[0] : "-");
-    put_gauge(file, "up", "Whether the daemon answered", status == TENSORD_OK);
-    if (status == TENSORD_OK)
+    put_gauge(file, "up", "Whether the daemon answered", code == EXIT_OK);
+    if (code == EXIT_OK)
         put_daemon(file, hello, stats);
-    else
-        complain("%s", tensord_error(td));
     json_decref(hello);
     json_decref(stats);
-    return exit_code_for(status);
+    return code;
 }

@@ -46,7 +46,7 @@ __attribute__((format(printf, 1, 0))) static void say(const char *format, va_lis
     fputc('\n', stderr);
 }
 
-static noreturn void quit(enum exit_code code)
+void quit(enum exit_code code)
 {
     output_files_discard();
     fflush(NULL);

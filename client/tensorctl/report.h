@@ -16,11 +16,14 @@ enum exit_code {
     EXIT_UNREACHABLE,
     EXIT_REFUSED,
     EXIT_LIMITED,
+    EXIT_UNRESPONSIVE,
 };
 
 __attribute__((format(printf, 1, 2))) void complain(const char *format, ...);
 __attribute__((format(printf, 2, 3))) noreturn void fail(enum exit_code code, const char *format,
                                                          ...);
+/* Fails, when the cause has been printed already. */
+noreturn void quit(enum exit_code code);
 
 enum exit_code exit_code_for(tensord_status status);
 

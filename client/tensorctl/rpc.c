@@ -5,6 +5,12 @@
 
 #include <math.h>
 #include <msgpack.h>
+#include <pthread.h>
+#include <time.h>
+
+enum {
+    QUERY_SECONDS = 5
+};
 
 /* The packer's callback. Its callers need not check, because it does not return from a failure. */
 static int append(void *buffer, const char *bytes, size_t size)
@@ -183,10 +189,51 @@ tensord_status rpc_try(tensord *td, const char *method, json_t *params, json_t *
     return TENSORD_OK;
 }
 
+struct query {
+    tensord *td;
+    const char *method;
+    tensord_status status;
+    json_t *result;
+};
+
+static void *make_query(void *argument)
+{
+    struct query *query = argument;
+    query->status = rpc_try(query->td, query->method, NULL, &query->result);
+    return NULL;
+}
+
+/* The library waits without limit, to connect as well as for a reply, so a thread does that. */
+enum exit_code rpc_query(tensord *td, const char *method, json_t **result)
+{
+    /* Static, because a thread that is given up on outlives this call. */
+    static struct query query;
+    query = (struct query){.td = td, .method = method};
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, make_query, &query) != 0)
+        fail(EXIT_FAILED, "out of memory or threads");
+
+    struct timespec deadline;
+    clock_gettime(CLOCK_MONOTONIC, &deadline);
+    deadline.tv_sec += QUERY_SECONDS;
+    if (pthread_clockjoin_np(thread, NULL, CLOCK_MONOTONIC, &deadline) != 0) {
+        complain("the daemon did not answer within %d seconds: it is stopped or stuck",
+                 QUERY_SECONDS);
+        *result = NULL;
+        return EXIT_UNRESPONSIVE;
+    }
+    if (query.status != TENSORD_OK)
+        complain("%s: %s", tensord_status_name(query.status), tensord_error(td));
+    *result = query.result;
+    return exit_code_for(query.status);
+}
+
 json_t *rpc_ask(tensord *td, const char *method)
 {
     json_t *result;
-    require(td, rpc_try(td, method, NULL, &result), NULL);
+    enum exit_code code = rpc_query(td, method, &result);
+    if (code != EXIT_OK)
+        quit(code);
     return result;
 }
 

@@ -2,11 +2,18 @@
 #pragma once
 
 #include "client/tensorctl/array.h"
+#include "client/tensorctl/report.h"
 
 #include <jansson.h>
 
 /* `params` may be NULL. A tensor's bytes in the result become a list of numbers. */
 tensord_status rpc_try(tensord *td, const char *method, json_t *params, json_t **result);
+
+/*
+ * For a method without parameters that the daemon answers at once. Prints the cause of a failure.
+ * After EXIT_UNRESPONSIVE, `td` is still in use: it must not be used again, or closed.
+ */
+enum exit_code rpc_query(tensord *td, const char *method, json_t **result);
 
 /* The result of a method that takes no parameters, or the end of the process. */
 json_t *rpc_ask(tensord *td, const char *method);

@@ -207,15 +207,15 @@ enum exit_code command_top(tensord *td, const struct arguments *arguments)
     double seconds = arguments->seconds > 0 ? arguments->seconds : 1;
     struct timespec pause = {(time_t)seconds, (long)(fmod(seconds, 1) * 1e9)};
     json_t *before = rpc_ask(td, "stats");
-    tensord_status status = TENSORD_OK;
+    enum exit_code code = EXIT_OK;
     for (long view = 0; arguments->count == 0 || view < arguments->count; view++) {
         nanosleep(&pause, NULL);
         json_t *stats;
-        status = rpc_try(td, "stats", NULL, &stats);
-        if (status != TENSORD_OK) {
-            /* It goes on, so as to show the daemon again once it is back. */
-            complain("%s", tensord_error(td));
-        } else {
+        code = rpc_query(td, "stats", &stats);
+        if (code == EXIT_UNRESPONSIVE)
+            break;
+        /* After any other failure it goes on, so as to show the daemon again once it is back. */
+        if (code == EXIT_OK) {
             compare_views(stats, before);
             if (arguments->json)
                 print_json(json_incref(stats));
@@ -226,5 +226,5 @@ enum exit_code command_top(tensord *td, const struct arguments *arguments)
         before = stats;
     }
     json_decref(before);
-    return exit_code_for(status);
+    return code;
 }

@@ -5,15 +5,17 @@ import json
 import os
 import pty
 import re
+import signal
 import struct
 import subprocess
 import termios
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from support.rpc import PATIENCE_SECONDS, Memory
+from support.rpc import PATIENCE_SECONDS, Daemon, Memory
 
 COMMANDS = "run plan bench functions call status top metrics selftest".split()
 
@@ -215,6 +217,20 @@ def test_metrics(tensorctl, twins):
     mapped = [value for series, value in samples.items()
               if series.startswith("tensord_client_mapped_bytes") and 'client="é' in series]
     assert mapped == [8192, 0]
+
+
+def test_monitoring_gives_up_on_a_frozen_daemon(tensorctl):
+    commands = [["status"], ["top"], ["metrics", "-o", "tensord.prom"]]
+    with Daemon() as frozen, ThreadPoolExecutor(len(commands)) as pool:
+        frozen.process.send_signal(signal.SIGSTOP)
+        try:
+            os.waitpid(frozen.process.pid, os.WUNTRACED)
+            for message in pool.map(lambda words: tensorctl.fails(7, *words, "-s", frozen.path),
+                                    commands):
+                assert "did not answer within 5 seconds" in message
+        finally:
+            frozen.process.send_signal(signal.SIGCONT)
+    assert Path("tensord.prom").read_text().endswith("\ntensord_up 0\n")
 
 
 def test_metrics_say_when_the_daemon_is_down(tensorctl):
