@@ -3,11 +3,16 @@
 #include "daemon/compiler/functions/resize.h"
 
 #include <stdalign.h>
+#include <stdatomic.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 enum {
     KEPT_TABLES = 16,
     KEPT_BYTES = 256 * 1024,
+    RESERVED_STORES = 4,
+    RETRY_MICROSECONDS = 1000,
 };
 
 struct entry {
@@ -17,12 +22,32 @@ struct entry {
 };
 
 /* When it is full, it is emptied. */
-static _Thread_local struct store {
+struct store {
     struct entry entries[KEPT_TABLES];
     int count;
     size_t used;
     alignas(64) char memory[KEPT_BYTES];
-} thread_store;
+};
+
+/*
+ * A thread gets its store at its first resize, and keeps it. A tile cannot fail, so a gateway's few
+ * threads have theirs set aside, which costs nothing until it is touched, and others wait for one.
+ */
+static struct store *new_store(void)
+{
+    static struct store reserved[RESERVED_STORES];
+    static atomic_uint taken;
+    unsigned index = atomic_fetch_add(&taken, 1);
+    if (index < RESERVED_STORES)
+        return &reserved[index];
+    for (;;) {
+        struct store *store =
+            mmap(NULL, sizeof *store, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (store != MAP_FAILED)
+            return store;
+        usleep(RETRY_MICROSECONDS);
+    }
+}
 
 /* For each result element, at most: two gathered elements, one blended, and three weights. */
 #define ELEMENT_BYTES(precision) (2 * (4 + 4) + ((precision) + 4) + 3 * (precision))
@@ -155,7 +180,9 @@ static void plan_columns(const struct maker *maker, struct image_columns *column
 const struct resize_tables *resize_tables_for(const struct image_kernels *kernels,
                                               const struct resize_chunk *chunk, void *room)
 {
-    struct store *store = &thread_store;
+    static _Thread_local struct store *store;
+    if (!store)
+        store = new_store();
     for (int i = store->count - 1; i >= 0; i--) {
         struct entry *entry = &store->entries[i];
         if (entry->kernels == kernels && memcmp(&entry->chunk, chunk, sizeof *chunk) == 0)
