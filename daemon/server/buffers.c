@@ -10,6 +10,11 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+enum {
+    /* Of 512 bytes, in use. Freeing this many takes about as long as starting a thread. */
+    QUICK_BLOCKS = 512,
+};
+
 /* Any other file could lose its pages while it is mapped, and the next access would be fatal. */
 static bool check_file(int fd, struct stat *status, struct td_error *error)
 {
@@ -85,11 +90,19 @@ static struct buffer *add_buffer(struct buffers *buffers, int fd, struct td_erro
     return buffer;
 }
 
+/* Closing one takes a bounded time, so it needs no thread, which may be what has run out. */
+static bool is_small_memfd(int fd)
+{
+    struct stat status;
+    struct td_error unused;
+    return check_file(fd, &status, &unused) && status.st_blocks <= QUICK_BLOCKS;
+}
+
 struct buffer *buffers_attach(struct buffers *buffers, int fd, struct td_error *error)
 {
     struct buffer *buffer = add_buffer(buffers, fd, error);
     /* The mapping keeps the file alive, which makes this close quick. */
-    if (buffer)
+    if (buffer || is_small_memfd(fd))
         close(fd);
     else
         reaper_close(buffers->reaper, fd);

@@ -262,6 +262,8 @@ static void set_up(struct connection *connection)
     connection->is_in_admin_group =
         server->options.has_admin_group &&
         peer_is_in_group(connection->socket, &connection->peer, server->options.admin_group);
+    /* Else a read drops out-of-band data itself, and waits for any descriptor in it to close. */
+    setsockopt(connection->socket, SOL_SOCKET, SO_OOBINLINE, &(int){1}, sizeof(int));
     connection->poll.data = connection;
     connection->open_handles = 2;
 

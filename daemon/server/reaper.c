@@ -10,6 +10,7 @@
 enum {
     /* Unmapping this much takes about as long as starting a thread. */
     QUICK_BYTES = 256 * 1024,
+    RETRY_MS = 100,
 };
 
 /* A mapping, or a descriptor if there is no address. */
@@ -23,6 +24,8 @@ struct remains {
 
 struct batch {
     uv_async_t finished;
+    /* Runs while no thread can be had. */
+    uv_timer_t retry;
     struct reaper *reaper;
     /* The thread hands the list back through this. */
     struct remains *_Atomic list;
@@ -113,9 +116,40 @@ static void end_batch(uv_handle_t *handle)
     free(batch);
 }
 
+static void close_timer(uv_handle_t *finished)
+{
+    struct batch *batch = finished->data;
+    uv_close((uv_handle_t *)&batch->retry, end_batch);
+}
+
 static void on_finished(uv_async_t *finished)
 {
-    uv_close((uv_handle_t *)finished, end_batch);
+    uv_close((uv_handle_t *)finished, close_timer);
+}
+
+static bool has_descriptor(const struct remains *list)
+{
+    while (list && list->address)
+        list = list->next;
+    return list != NULL;
+}
+
+/* Without a thread, the loop can afford to unmap, but not to close. */
+static void launch(uv_timer_t *retry)
+{
+    struct batch *batch = retry->data;
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    pthread_t thread;
+    bool has_thread = pthread_create(&thread, &attributes, reap, batch) == 0;
+    pthread_attr_destroy(&attributes);
+    if (has_thread)
+        return;
+    if (has_descriptor(batch->list))
+        uv_timer_start(retry, launch, RETRY_MS, 0);
+    else
+        reap(batch);
 }
 
 void reaper_start(struct reaper *reaper)
@@ -132,17 +166,12 @@ void reaper_start(struct reaper *reaper)
     }
     uv_async_init(reaper->loop, &batch->finished, on_finished);
     batch->finished.data = batch;
+    uv_timer_init(reaper->loop, &batch->retry);
+    batch->retry.data = batch;
     batch->reaper = reaper;
     batch->list = list;
     reaper->batches++;
-
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    pthread_t thread;
-    if (pthread_create(&thread, &attributes, reap, batch) != 0)
-        reap(batch);
-    pthread_attr_destroy(&attributes);
+    launch(&batch->retry);
 }
 
 bool reaper_is_idle(const struct reaper *reaper)

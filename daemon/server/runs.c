@@ -11,6 +11,15 @@
 
 #define NO_DEADLINE INT64_MAX
 
+enum {
+    /* Generous measures of a compiled program: by its text, up to a most, and by its passes. */
+    PLAN_BYTES_PER_CHARACTER = 192,
+    MOST_PLAN_BYTES_BY_TEXT = 320 * 1024,
+    PLAN_BYTES_PER_PASS = 2 * 1024,
+    /* The quota of queued requests is bound enough for plans of this size. */
+    FREE_PLAN_BYTES = 32 * 1024,
+};
+
 struct run {
     TAILQ_ENTRY(run) link;
     uint64_t id;
@@ -241,6 +250,25 @@ static bool compile(struct run *run, struct server *server, const struct request
     return true;
 }
 
+/*
+ * A queued run keeps its plan alive, in the cache or not. The charge may pass the limit, which
+ * pauses the sender, but none is added to a quota that is past it already.
+ */
+static bool charge_plan(struct run *run, struct account *account, const struct request *request,
+                        struct td_error *error)
+{
+    uint64_t bytes = request->program.length * PLAN_BYTES_PER_CHARACTER;
+    if (bytes > MOST_PLAN_BYTES_BY_TEXT)
+        bytes = MOST_PLAN_BYTES_BY_TEXT;
+    bytes += (uint64_t)task_pass_count(run->task) * PLAN_BYTES_PER_PASS;
+    if (bytes <= FREE_PLAN_BYTES)
+        return true;
+    if (!account_has_room(account, QUOTA_REQUEST_BYTES, 0, NULL))
+        return charge_take(&run->held_bytes, account, QUOTA_REQUEST_BYTES, bytes, error);
+    charge_force(&run->held_bytes, account, QUOTA_REQUEST_BYTES, bytes);
+    return true;
+}
+
 /* Keeps alive whatever the tensors lie in. */
 static void hold_tensors(struct run *run, struct call *call, const struct decoded *decoded)
 {
@@ -271,7 +299,8 @@ bool runs_add(struct call *call, struct td_error *error)
     run->received_at = connection->now;
     run->lists = decoded.reader.lists;
     if ((call->params.size > 3 && !read_options(run, &call->params.ptr[3], error)) ||
-        !compile(run, connection->server, &decoded.request, error)) {
+        !compile(run, connection->server, &decoded.request, error) ||
+        !charge_plan(run, &connection->account, &decoded.request, error)) {
         run_free(run);
         return false;
     }

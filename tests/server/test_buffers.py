@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import resource
 import socket
 import struct
 
@@ -10,8 +11,8 @@ import numpy as np
 import pytest
 
 from server.helpers import (
-    MIB, SlowRun, assert_works, error_of, memfd_mappings, needs_native, open_files, refused,
-    wait_until,
+    MIB, SlowRun, assert_works, error_of, is_sanitized, memfd_mappings, needs_native, open_files,
+    process_status, refused, wait_until,
 )
 from support.rpc import Daemon, Memory, sealed_memfd
 
@@ -135,8 +136,16 @@ def test_one_memfd_attached_twice_is_one_memory(connection):
     assert np.array_equal(values, np.arange(MIB)[::-1])
 
 
-def test_a_descriptor_that_is_slow_to_close_holds_up_only_its_sender():
+@pytest.mark.parametrize("has_threads", [True, pytest.param(False, marks=needs_native)])
+def test_a_descriptor_that_is_slow_to_close_holds_up_only_its_sender(has_threads):
+    if not has_threads and is_sanitized():
+        pytest.skip("the sanitizers abort when memory runs out")
     with Daemon() as daemon, daemon.connect() as sender, daemon.connect() as other:
+        pid = daemon.process.pid
+        limits = resource.prlimit(pid, resource.RLIMIT_AS)
+        if not has_threads:
+            too_little_for_a_stack = process_status(daemon, "VmSize") * 1024 + MIB
+            resource.prlimit(pid, resource.RLIMIT_AS, (too_little_for_a_stack, limits[1]))
         with socket.create_server(("127.0.0.1", 0)) as unread:
             lingering = socket.create_connection(unread.getsockname())
             lingering.setblocking(False)
@@ -150,6 +159,7 @@ def test_a_descriptor_that_is_slow_to_close_holds_up_only_its_sender():
                 sender.call("attach")
             for _ in range(10):
                 assert_works(other)
+        resource.prlimit(pid, resource.RLIMIT_AS, limits)
         assert_works(sender)
 
 

@@ -246,6 +246,19 @@ def test_running_out_of_memory_fails_requests_only():
         assert_works(connection)
 
 
+def test_the_plans_of_queued_runs_are_charged():
+    program = "t = x\n" + "t = t - sum(t)\n" * 100
+    with shared_daemon(connection_request_bytes=2 * MIB) as daemon:
+        with daemon.connect() as sender, daemon.connect() as observer:
+            run = SlowRun(sender).started()
+            for index in range(20):
+                sender.send("run", f"{program}t + {index}", {"x": [1.5, 2]})
+            wait_until(lambda: totals(observer)["request_bytes"] > 2 * MIB)
+            assert totals(observer)["queued_requests"] < 10 and run.is_unfinished()
+            sender.close()
+            wait_until(lambda: totals(observer)["request_bytes"] == 0)
+
+
 def test_the_log_is_rate_limited_and_escaped():
     with Daemon(stderr=subprocess.PIPE) as daemon:
         for _ in range(100):
@@ -256,3 +269,13 @@ def test_the_log_is_rate_limited_and_escaped():
     lines = daemon.process.stderr.read().decode().splitlines()
     assert all(line.startswith("tensord: ") for line in lines)
     assert 1 <= sum(r"name 'a\x0aforged\x1b[2J\xff'" in line for line in lines) <= 60
+
+
+@needs_native
+def test_threads_past_those_with_reserved_tables_can_resize():
+    image = np.random.default_rng(1).integers(0, 256, (1000, 1500, 3), dtype="u1")
+    results = []
+    for threads in (1, 33):
+        with Daemon("--threads", str(threads)) as daemon, daemon.connect() as connection:
+            results.append(connection.evaluate('resize(x, [1900, 2300], layout="hwc")', x=image))
+    assert np.array_equal(*results)
