@@ -135,6 +135,11 @@ void task_free(struct task *task)
     free(task);
 }
 
+size_t task_plan_bytes(const struct task *task)
+{
+    return task->plan->arena.bytes + task->plan->constant_bytes;
+}
+
 uint64_t task_scratch_bytes(const struct task *task)
 {
     return task->plan->scratch_bytes;

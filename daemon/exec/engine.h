@@ -42,6 +42,9 @@ const char *engine_isa(const struct engine *engine);
 struct task *task_new(struct engine *engine, const struct request *request, struct td_error *error);
 void task_free(struct task *task);
 
+/* The memory that the task keeps alive: its plan and its constants. */
+size_t task_plan_bytes(const struct task *task);
+
 /* Memory for intermediate values and inline outputs. It need not be cleared. */
 uint64_t task_scratch_bytes(const struct task *task);
 void task_bind(struct task *task, void *scratch);

@@ -12,10 +12,6 @@
 #define NO_DEADLINE INT64_MAX
 
 enum {
-    /* Generous measures of a compiled program: by its text, up to a most, and by its passes. */
-    PLAN_BYTES_PER_CHARACTER = 192,
-    MOST_PLAN_BYTES_BY_TEXT = 320 * 1024,
-    PLAN_BYTES_PER_PASS = 2 * 1024,
     /* The quota of queued requests is bound enough for plans of this size. */
     FREE_PLAN_BYTES = 32 * 1024,
 };
@@ -254,13 +250,9 @@ static bool compile(struct run *run, struct server *server, const struct request
  * A queued run keeps its plan alive, in the cache or not. The charge may pass the limit, which
  * pauses the sender, but none is added to a quota that is past it already.
  */
-static bool charge_plan(struct run *run, struct account *account, const struct request *request,
-                        struct td_error *error)
+static bool charge_plan(struct run *run, struct account *account, struct td_error *error)
 {
-    uint64_t bytes = request->program.length * PLAN_BYTES_PER_CHARACTER;
-    if (bytes > MOST_PLAN_BYTES_BY_TEXT)
-        bytes = MOST_PLAN_BYTES_BY_TEXT;
-    bytes += (uint64_t)task_pass_count(run->task) * PLAN_BYTES_PER_PASS;
+    uint64_t bytes = task_plan_bytes(run->task);
     if (bytes <= FREE_PLAN_BYTES)
         return true;
     if (!account_has_room(account, QUOTA_REQUEST_BYTES, 0, NULL))
@@ -300,7 +292,7 @@ bool runs_add(struct call *call, struct td_error *error)
     run->lists = decoded.reader.lists;
     if ((call->params.size > 3 && !read_options(run, &call->params.ptr[3], error)) ||
         !compile(run, connection->server, &decoded.request, error) ||
-        !charge_plan(run, &connection->account, &decoded.request, error)) {
+        !charge_plan(run, &connection->account, error)) {
         run_free(run);
         return false;
     }

@@ -254,7 +254,7 @@ def test_the_plans_of_queued_runs_are_charged():
             for index in range(20):
                 sender.send("run", f"{program}t + {index}", {"x": [1.5, 2]})
             wait_until(lambda: totals(observer)["request_bytes"] > 2 * MIB)
-            assert totals(observer)["queued_requests"] < 10 and run.is_unfinished()
+            assert totals(observer)["queued_requests"] < 16 and run.is_unfinished()
             sender.close()
             wait_until(lambda: totals(observer)["request_bytes"] == 0)
 
