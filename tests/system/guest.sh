@@ -6,24 +6,27 @@
 . "$(dirname "${BASH_SOURCE[0]}")/../../scripts/common.sh"
 
 guest_packages=(systemd systemd-sysv python3-pytest python3-numpy python3-msgpack
-    libuv1 libgomp1 libjansson4 libstb0 "$(msgpack_package)")
+    libuv1 libgomp1 libjansson4 libjpeg62-turbo libstb0 "$(msgpack_package)")
 
 # bootstrap FOLDER OPTION...: makes a root of this machine's release, from this machine's mirror.
-# It is kept for the next run.
+# It is kept for the next run that wants the same packages.
 bootstrap() {
     local folder=$1 release mirror
-    [[ ! -d $folder ]] || return 0
+    if [[ -d $folder && -e $folder.packages && $(<"$folder.packages") == "${guest_packages[*]}" ]]; then
+        return
+    fi
     release=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
     # shellcheck disable=SC2016  # apt expands this.
     mirror=$(apt-get indextargets --format '$(REPO_URI)' "Release: $release" 'Component: main' |
         sed -n 1p)
-    rm -rf --one-file-system "$folder.partial"
+    rm -rf --one-file-system "$folder" "$folder.partial"
     mkdir -p "$folder.partial"
     unshare --mount mmdebstrap --mode=root --aptopt='Acquire::Retries "3"' \
         --dpkgopt=force-unsafe-io --include="${guest_packages[*]}" "${@:2}" \
         "$release" "$folder.partial" ${mirror:+"$mirror"} >"$folder.log" 2>&1 ||
         die "cannot make the guest: $(tail -n 30 "$folder.log")"
     mv "$folder.partial" "$folder"
+    echo "${guest_packages[*]}" >"$folder.packages"
 }
 
 # add_tests ROOT ARCH COMPILER...: puts in the packages, the tests, and an app built against them.
