@@ -40,10 +40,10 @@ static const char overview[] =
     "  tensorctl run 'u8(255 * (x / 255) ** 0.45)' x=photo.jpg -o bright.png\n"
     "  tensorctl bench 'maxpool(x, 3, stride=2)' x=i8:64x112x112\n"
     "\nExit status:\n"
-    "  0 success                         4 the daemon cannot be reached\n"
-    "  1 a failed self-test, no memory   5 it refused the program or request\n"
-    "  2 a wrong command line            6 a limit, a denial or a timeout\n"
-    "  3 a file cannot be read or written\n";
+    "  0 success                           4 the daemon cannot be reached\n"
+    "  1 a failed self-test, no memory     5 it refused the program or request\n"
+    "  2 a wrong command line              6 a limit, a denial or a timeout\n"
+    "  3 a file cannot be read or written  7 it does not answer in time\n";
 
 static const struct {
     const char *command;
