@@ -227,10 +227,10 @@ tensord_status td_send(tensord *td, struct td_job *job)
         } else if (sent == 0 && errno != EPIPE && errno != ECONNRESET) {
             return td_refuse(td, TENSORD_SYSTEM_ERROR, "cannot send the request: %m");
         } else {
-            /* Earlier jobs may have been answered before the end. */
-            while (td_receive(td, 0))
-                continue;
-            td_hang_up(td, "the daemon closed the connection");
+            /* A daemon that stops reading still answers the earlier jobs, and then says why. */
+            shutdown(td->socket, SHUT_WR);
+            while (td->socket >= 0)
+                td_receive(td, -1);
         }
     }
     if (td->farewell.status != TENSORD_OK)

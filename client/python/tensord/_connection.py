@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import select
 import socket
@@ -99,11 +100,10 @@ class Connection:
             raise Undelivered from None
 
     def _raise_parting_error(self) -> None:
-        """The daemon says why before it hangs up on a client that is over a limit."""
-        try:
-            self._replies.feed(self._socket.recv(65536, socket.MSG_DONTWAIT))
-        except OSError:
-            return
+        """The daemon stops reading from a client that is over a limit, says why, and hangs up."""
+        with contextlib.suppress(OSError):
+            while received := self._socket.recv(65536):
+                self._replies.feed(received)
         for _, reply_id, error, _ in self._replies:
             if reply_id in (None, self._last_id) and error and error[0] != "shutting_down":
                 raise Error(*error) from None
