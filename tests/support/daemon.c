@@ -88,10 +88,11 @@ bool private_daemon_start(struct private_daemon *daemon, const char *flags)
 bool private_daemon_end(struct private_daemon *daemon, int signal)
 {
     int status = -1;
-    if (daemon->pid > 0 && kill(daemon->pid, signal) == 0) {
+    /* Thaw it first. Later, SIGCONT could undo the stop with which LeakSanitizer begins. */
+    if (daemon->pid > 0 && signal != SIGKILL)
         kill(daemon->pid, SIGCONT);
+    if (daemon->pid > 0 && kill(daemon->pid, signal) == 0)
         TEMP_FAILURE_RETRY(waitpid(daemon->pid, &status, 0));
-    }
     daemon->pid = 0;
     return status == 0;
 }
