@@ -24,7 +24,8 @@ import tensord
 from races import Contender, Race, races
 
 CHECKED_FRAMES = 4
-FRAMES_A_ROUND = 10
+WARMING_FRAMES = 10
+FRAMES_A_ROUND = 40
 
 
 @contextlib.contextmanager
@@ -46,10 +47,14 @@ def private_daemon(command: list[str]) -> Iterator[tensord.Client]:
 
 
 def seconds_a_frame(contender: Contender, first: int) -> float:
-    """The first frame brings the contender's own data back into the caches, and is not timed."""
-    contender(first)
+    """The first frames are not timed. They bring the contender's data back into the caches and wake
+    its threads, while those of the contender before stop spinning.
+    """
+    timed = first + WARMING_FRAMES
+    for number in range(first, timed):
+        contender(number)
     start = time.perf_counter()
-    for number in range(first + 1, first + 1 + FRAMES_A_ROUND):
+    for number in range(timed, timed + FRAMES_A_ROUND):
         contender(number)
     return (time.perf_counter() - start) / FRAMES_A_ROUND
 
@@ -64,7 +69,7 @@ def run(race: Race, threads: int, seconds: float) -> str:
     rounds: list[list[float]] = []
     end = time.monotonic() + seconds
     while not rounds or time.monotonic() < end:
-        first = CHECKED_FRAMES + len(rounds) * (FRAMES_A_ROUND + 1)
+        first = CHECKED_FRAMES + len(rounds) * (WARMING_FRAMES + FRAMES_A_ROUND)
         rounds.append([seconds_a_frame(each, first) for each in (race.ours, *race.peers)])
     our_times, *peer_times = zip(*rounds)
     best = min(peer_times, key=statistics.median)
