@@ -7,7 +7,7 @@ enum {
     POLLING_TIME = 60 * MICROSECOND,
     /* A gap that this thread slept through includes the time that it took to wake. */
     WAKING_TIME = 20 * MICROSECOND,
-    /* In short gaps that must be seen before polling. A poll that pays takes one away. */
+    /* In short gaps that must be seen before polling. Each short gap also takes one away. */
     DOUBT_PER_MISS = 16,
     MOST_DOUBT = 256,
 };
@@ -22,10 +22,9 @@ void vigil_note_work(struct vigil *vigil, int64_t now)
         vigil->short_gaps = 0;
         if (vigil->is_polling && vigil->doubt < MOST_DOUBT)
             vigil->doubt = 2 * vigil->doubt + DOUBT_PER_MISS;
-    } else if (!vigil->is_polling) {
-        vigil->short_gaps++;
-    } else if (vigil->doubt > 0) {
-        vigil->doubt--;
+    } else {
+        vigil->short_gaps += !vigil->is_polling;
+        vigil->doubt -= vigil->doubt > 0;
     }
 }
 
