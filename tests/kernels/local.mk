@@ -9,6 +9,8 @@ tests_test_kernels_SOURCES = \
 	tests/kernels/elementwise.c \
 	tests/kernels/harness.c tests/kernels/harness.h
 
+PYTEST_FILES += tests/kernels/test_large.py
+
 include tests/kernels/maths/local.mk
 include tests/kernels/window/local.mk
 include tests/kernels/image/local.mk
