@@ -167,6 +167,7 @@ bool overlap_check(const struct request *request, struct aliasing *aliasing, str
 {
     int output_budget = BUDGET;
     int input_budget = BUDGET;
+    /* A request that names no output still has one: the last value, inline. */
     aliasing->shares[0] = 0;
     for (int k = 0; k < request->output_count; k++) {
         const struct argument *output = &request->outputs[k];

@@ -33,11 +33,6 @@ enum {
     REDUCE_MOST_ROWS_PER_BYTE = 256,
 };
 
-static inline int reduction_input_planes(enum reduction reduction)
-{
-    return reduction >= REDUCE_MERGE_TOTALS ? 2 : 1;
-}
-
 static inline int reduction_result_planes(enum reduction reduction)
 {
     return reduction >= REDUCE_TOTAL ? 2 : 1;
