@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 import select
 import socket
 from time import monotonic
@@ -18,6 +19,11 @@ from ._tensors import plain_number
 _POSTED_ID, _AWAITED_ID = 0, 1
 _BRISK_SECONDS = 250e-6
 _NO_SIGNAL = int(socket.MSG_NOSIGNAL)
+# The whole reply to a run that succeeded, with its outputs in shared memory. Nothing in it is needed,
+# and decoding it would be a tenth of a short job.
+_UNSIGNED = rb"(?:[\0-\x7f]|\xcc.|\xcd..|\xce....)"
+_is_plain_success = re.compile(rb"\x94\x01\x01\xc0\x83\xa7outputs\x80\xa8queue_ns%b\xaacompute_ns%b"
+                               % (_UNSIGNED, _UNSIGNED), re.DOTALL).fullmatch
 
 
 class Undelivered(Exception):
@@ -39,6 +45,7 @@ class Connection:
         self._replies = msgpack.Unpacker(unicode_errors="replace")
         self._readable = select.poll()
         self._readable.register(self._socket, select.POLLIN)
+        self._has_posted = False
         # When the last reply came, if it came quickly.
         self._brisk_reply = 0.0
         # False from the first byte of a request until its reply. If it is left so, by a lost
@@ -59,13 +66,19 @@ class Connection:
         return message
 
     def exchange(self, message: bytes, fd: int | None = None) -> Any:
-        """Sends a request, and returns its result."""
+        """Sends a request, and returns its result, or None for a run that has nothing inline."""
         self._send(message, fd)
+        is_first_piece = not self._has_posted
+        self._has_posted = False
         while True:
             try:
                 received = self._receive()
             except ConnectionError:
                 received = b""
+            if is_first_piece and _is_plain_success(received):
+                self.in_step = True
+                return None
+            is_first_piece = False
             if not received:
                 raise Disconnected("disconnected", "the daemon went away before it answered")
             self._replies.feed(received)
@@ -81,6 +94,7 @@ class Connection:
     def post(self, method: str, params: object) -> None:
         """Sends a request without waiting. The next `exchange` skips its reply."""
         self._send(self._pack((0, _POSTED_ID, method, params)), None)
+        self._has_posted = True
         self.in_step = True
 
     def _receive(self) -> bytes:
@@ -92,7 +106,7 @@ class Connection:
         # Asleep in recv, it would also be woken, for nothing, when the daemon reads the request.
         while not self._readable.poll(0 if monotonic() < polling_end else -1):
             os.sched_yield()
-        received = self._socket.recv(65536)
+        received = os.read(self._socket.fileno(), 65536)
         end = monotonic()
         self._brisk_reply = end if end - start < _BRISK_SECONDS else 0.0
         return received
