@@ -40,6 +40,10 @@ struct pass {
     enum cache_use cache_use;
     struct box tile;
     uint32_t tile_count;
+    /* Its one tile is run by that of the pass before, straight after its own work. */
+    bool is_carried;
+    /* Of a tile at worst, in the units of estimate.h. */
+    double tile_work;
     /* What all the tiles read and write, by estimate. */
     double memory_bytes;
 };

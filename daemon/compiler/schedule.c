@@ -12,6 +12,8 @@
 #include "daemon/compiler/tiling.h"
 #include "daemon/compiler/view.h"
 
+#include <math.h>
+
 struct schedule {
     struct compiler *compiler;
     struct member *members;
@@ -154,6 +156,18 @@ static void add_computing_pass(struct schedule *schedule, const struct member *m
     add_pass(schedule, pass);
 }
 
+/* Handing a short pass to the pool can cost more than it does, above all if another core takes it.
+ */
+static void carry_short_passes(struct pass *passes, int count, const struct machine *machine)
+{
+    double work = INFINITY;
+    for (struct pass *pass = passes; pass < passes + count; pass++) {
+        double own_work = pass->tile_count == 1 ? pass->tile_work : INFINITY;
+        pass->is_carried = work + own_work <= machine->tile_work;
+        work = pass->is_carried ? work + own_work : own_work;
+    }
+}
+
 static void plan_passes(struct schedule *schedule)
 {
     struct plan *plan = schedule->compiler->plan;
@@ -176,6 +190,7 @@ static void plan_passes(struct schedule *schedule)
         compile_keep(schedule->compiler, (size_t)schedule->pass_count, sizeof *passes);
     for (int i = 0; i < schedule->pass_count; i++)
         passes[i] = schedule->passes[schedule->pass_count - 1 - i];
+    carry_short_passes(passes, schedule->pass_count, schedule->compiler->machine);
     plan->passes = passes;
     plan->pass_count = schedule->pass_count;
 }

@@ -108,6 +108,7 @@ bool tiling_choose(struct compiler *compiler, struct pass *pass)
     }
     pass->tile = chosen.tile;
     pass->tile_count = (uint32_t)count_tiles(&pass->node->shape, &chosen.tile);
+    pass->tile_work = chosen.cost.worst_work;
     pass->memory_bytes = chosen.cost.memory_bytes * pass->tile_count;
     return is_bearable(chosen.cost, machine);
 }

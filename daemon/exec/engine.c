@@ -177,7 +177,8 @@ int task_pass_count(const struct task *task)
 
 uint32_t task_tile_count(const struct task *task, int pass)
 {
-    return task->plan->passes[pass].tile_count;
+    const struct pass *planned = &task->plan->passes[pass];
+    return planned->is_carried ? 0 : planned->tile_count;
 }
 
 void task_describe_pass(const struct task *task, int pass, char *text, size_t size)
@@ -200,9 +201,9 @@ static struct box locate_tile(const struct pass *pass, uint32_t tile)
     return box;
 }
 
-void task_run_tile(const struct task *task, int pass, uint32_t tile, void *workspace)
+static void run_tile(const struct task *task, const struct pass *planned, uint32_t tile,
+                     void *workspace)
 {
-    const struct pass *planned = &task->plan->passes[pass];
     struct evaluation evaluation = {task->kernels, task->regions, workspace,
                                     (char *)workspace + ENGINE_WORKSPACE_BYTES, planned->cache_use};
     struct box box = locate_tile(planned, tile);
@@ -216,4 +217,12 @@ void task_run_tile(const struct task *task, int pass, uint32_t tile, void *works
         evaluate_into(&evaluation, planned->node, &box, &target);
     else
         evaluate_compute(&evaluation, planned->node, &box, &target);
+}
+
+void task_run_tile(const struct task *task, int pass, uint32_t tile, void *workspace)
+{
+    const struct plan *plan = task->plan;
+    run_tile(task, &plan->passes[pass], tile, workspace);
+    while (++pass < plan->pass_count && plan->passes[pass].is_carried)
+        run_tile(task, &plan->passes[pass], 0, workspace);
 }

@@ -53,7 +53,10 @@ void task_bind(struct task *task, void *scratch);
 int task_output_count(const struct task *task);
 struct task_output task_output(const struct task *task, int index);
 
-/* A task whose outputs are all empty has no pass. A pass has at least one tile. */
+/*
+ * A task whose outputs are all empty has no pass. A short pass may have no tile of its own: the one
+ * tile of an earlier pass then does its work too.
+ */
 int task_pass_count(const struct task *task);
 uint32_t task_tile_count(const struct task *task, int pass);
 

@@ -98,7 +98,9 @@ static void begin_next_pass(struct pool_client *client, int64_t now)
     struct pool *pool = client->pool;
     struct pool_job *job = client->job;
     atomic_fetch_add_explicit(&pool->news, 1, memory_order_relaxed);
-    if (++client->pass < job->pass_count) {
+    while (++client->pass < job->pass_count) {
+        if (job->tile_counts[client->pass] == 0)
+            continue;
         tiles_deal(&client->tiles, job->tile_counts[client->pass], pool->thread_count);
         return;
     }

@@ -59,6 +59,7 @@ struct pool {
     size_t workspace_bytes;
     int threads_wanted;
     int thread_count;
+    int core_count;
     struct pool_thread threads[];
 };
 

@@ -37,6 +37,7 @@ struct pool_callback {
 /* Passes, one after another, whose tiles run in any order on any threads. */
 struct pool_job {
     int pass_count;
+    /* The last is not 0. */
     const uint32_t *tile_counts;
     void (*run_tile)(const void *context, int pass, uint32_t tile, void *workspace);
     const void *context;

@@ -18,7 +18,7 @@ enum {
     WORTH_WAKING_TIME = 120 * MICROSECOND,
     /* Among jobs that come back to back a worker stays awake, so one wake serves many. */
     BRISK_WORTH_WAKING_TIME = 12 * MICROSECOND,
-    /* Unless it shares its core, and must be woken for each. */
+    /* Unless it shares its core, with a busy process or with the client that waits for the job. */
     CROWDED_WORTH_WAKING_TIME = 30 * MICROSECOND,
     /* A spin, for about one tile that another thread is finishing, or for one round trip. */
     LINGER_TIME = 60 * MICROSECOND,
@@ -49,7 +49,8 @@ struct pool *pool_new(int threads, size_t workspace_bytes, struct pool_callback 
     pool->workspace_bytes = workspace_bytes;
     pool->threads_wanted = threads;
     pool->thread_count = 1;
-    pool->vigil.is_allowed = omp_get_num_procs() > 1;
+    pool->core_count = omp_get_num_procs();
+    pool->vigil.is_allowed = pool->core_count > 1;
     for (int index = 0; index < threads; index++) {
         struct pool_thread *thread = &pool->threads[index];
         thread->index = index;
@@ -90,12 +91,14 @@ static void unlock_and_wake(struct pool *pool, int64_t count)
 static int64_t workers_lacking(const struct pool *pool, int64_t now)
 {
     int64_t worth_waking = WORTH_WAKING_TIME;
-    if (pool->asleep && vigil_is_brisk(&pool->vigil))
-        worth_waking =
-            now < pool->asleep->crowded_end ? CROWDED_WORTH_WAKING_TIME : BRISK_WORTH_WAKING_TIME;
+    int awake = pool->thread_count - 1 - pool->asleep_count;
+    if (pool->asleep && vigil_is_brisk(&pool->vigil)) {
+        /* Thread 0 and the client have a core each. */
+        bool is_crowded = now < pool->asleep->crowded_end || awake + 2 >= pool->core_count;
+        worth_waking = is_crowded ? CROWDED_WORTH_WAKING_TIME : BRISK_WORTH_WAKING_TIME;
+    }
     if (pool->backlog < worth_waking)
         return 0;
-    int awake = pool->thread_count - 1 - pool->asleep_count;
     return pool->backlog / worth_waking - awake;
 }
 
