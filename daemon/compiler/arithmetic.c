@@ -3,6 +3,7 @@
 #include "daemon/compiler/bare.h"
 #include "daemon/compiler/elementwise.h"
 #include "daemon/compiler/promotion.h"
+#include "daemon/compiler/range.h"
 
 static struct node *build_in(struct compiler *compiler, enum operation operation,
                              enum td_dtype dtype, const struct value operands[2])
@@ -19,6 +20,28 @@ static struct node *build_promoted(struct compiler *compiler, const struct infix
 {
     return build_in(compiler, infix->operation, promote_arithmetic(compiler, operands, 2),
                     operands);
+}
+
+/*
+ * No integer lies between a threshold and the whole number on the right side of it. Compared with
+ * that instead, narrow integers can stay in narrow lanes.
+ */
+static struct node *build_ordering(struct compiler *compiler, const struct infix *infix,
+                                   const struct value operands[2])
+{
+    enum td_dtype dtype = promote_arithmetic(compiler, operands, 2);
+    struct value compared[] = {operands[0], operands[1]};
+    for (int side = 0; side < 2; side++) {
+        const struct value *other = &operands[1 - side];
+        if (!value_is_number(&operands[side]) || other->kind != VALUE_TENSOR ||
+            !range_is_short(range_of_node(compiler, other->tensor)))
+            continue;
+        bool floors_right = infix->operation == OP_GREATER || infix->operation == OP_LESS_EQUAL;
+        enum formula_kind rounding = floors_right == (side == 1) ? FORMULA_FLOOR : FORMULA_CEIL;
+        if (!bare_summarise(compiler, operands[side].bare).integers)
+            compared[side] = bare_fold(compiler, rounding, &operands[side], &operands[side]);
+    }
+    return build_in(compiler, infix->operation, dtype, compared);
 }
 
 static struct node *build_quotient(struct compiler *compiler, const struct infix *infix,
@@ -74,10 +97,10 @@ static const struct infix infixes[] = {
     {"**", PRECEDENCE_POWER, OP_POW, FORMULA_POWER, build_power},
     {"&", PRECEDENCE_AND, OP_AND, FORMULA_AND, build_bitwise},
     {"|", PRECEDENCE_OR, OP_OR, FORMULA_OR, build_bitwise},
-    {"<", PRECEDENCE_COMPARISON, OP_LESS, FORMULA_LITERAL, build_promoted},
-    {"<=", PRECEDENCE_COMPARISON, OP_LESS_EQUAL, FORMULA_LITERAL, build_promoted},
-    {">", PRECEDENCE_COMPARISON, OP_GREATER, FORMULA_LITERAL, build_promoted},
-    {">=", PRECEDENCE_COMPARISON, OP_GREATER_EQUAL, FORMULA_LITERAL, build_promoted},
+    {"<", PRECEDENCE_COMPARISON, OP_LESS, FORMULA_LITERAL, build_ordering},
+    {"<=", PRECEDENCE_COMPARISON, OP_LESS_EQUAL, FORMULA_LITERAL, build_ordering},
+    {">", PRECEDENCE_COMPARISON, OP_GREATER, FORMULA_LITERAL, build_ordering},
+    {">=", PRECEDENCE_COMPARISON, OP_GREATER_EQUAL, FORMULA_LITERAL, build_ordering},
     {"==", PRECEDENCE_COMPARISON, OP_EQUAL, FORMULA_LITERAL, build_promoted},
     {"!=", PRECEDENCE_COMPARISON, OP_NOT_EQUAL, FORMULA_LITERAL, build_promoted},
 };

@@ -58,6 +58,12 @@ const char *formula_fold(enum formula_kind kind, double left, double right, doub
     case FORMULA_NEGATE:
         *result = -left;
         break;
+    case FORMULA_FLOOR:
+        *result = floorf((float)left);
+        break;
+    case FORMULA_CEIL:
+        *result = ceilf((float)left);
+        break;
     default:
         *result = fabs(left);
         break;

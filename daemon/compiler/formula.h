@@ -22,6 +22,9 @@ enum formula_kind {
     FORMULA_OR,
     FORMULA_NEGATE,
     FORMULA_ABS,
+    /* Of the number as f32. */
+    FORMULA_FLOOR,
+    FORMULA_CEIL,
 };
 
 struct formula {

@@ -25,6 +25,11 @@ bool range_fits(struct range range, enum td_dtype dtype)
     return range.lowest >= td_dtypes[dtype].lowest && range.highest <= td_dtypes[dtype].highest;
 }
 
+bool range_is_short(struct range range)
+{
+    return range_fits(range, TD_I16) || range_fits(range, TD_U16);
+}
+
 struct range range_enclose(struct range a, struct range b)
 {
     return (struct range){fmin(a.lowest, b.lowest), fmax(a.highest, b.highest)};
@@ -117,7 +122,7 @@ static struct range walk(struct compiler *compiler, const struct node *node, int
     struct range operands[2] = {range_unknown, range_unknown};
     for (int i = 0; i < node->input_count; i++) {
         operands[i] = walk(compiler, node->inputs[i], visits);
-        if (!range_fits(operands[i], TD_I16) && !range_fits(operands[i], TD_U16))
+        if (!range_is_short(operands[i]))
             return range_unknown;
     }
     return range_of_operation(operation_of(node), node->dtype, operands[0], operands[1]);

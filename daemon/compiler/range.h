@@ -18,6 +18,8 @@ extern const struct range range_unknown;
 
 struct range range_of_dtype(enum td_dtype dtype);
 bool range_fits(struct range range, enum td_dtype dtype);
+/* Whether it fits 16 bits, signed or not. */
+bool range_is_short(struct range range);
 struct range range_enclose(struct range a, struct range b);
 
 /* For known operands. Unknown for an operation that integer lanes do not have. */

@@ -52,6 +52,7 @@ Test(cache, values_are_bound_on_each_run)
     cr_expect(serves_both("x * (k + 1)", 0.5, 7));
     cr_expect(serves_both("pow(x, k)", 2, 2.2));
     cr_expect(serves_both("x > k", 0, 255));
+    cr_expect(serves_both("x > k", 1, 1.5));
     cr_expect(serves_both("pad(x, [[1, 1]], k)", 3, 114));
     cr_expect(serves_both("x[k // 2]", 4, 5));
 }
@@ -60,7 +61,7 @@ Test(cache, facts_and_shapes_separate_plans)
 {
     cr_expect_not(serves_both("x[k:]", 1, 2));
     cr_expect_not(serves_both("x > k", 255, 256));
-    cr_expect_not(serves_both("x > k", 1, 1.5));
+    cr_expect_not(serves_both("x == k", 1, 1.5));
     struct plan *first = get("x * k", "[9]", 1);
     cr_expect_not(is_reused(first, get("x * k", "[1, 9]", 1)));
 }

@@ -63,3 +63,20 @@ def test_a_difference_of_bytes_is_consumed_as_bytes(connection, consumer):
     frame = {"dtype": "u8", "shape": [480, 640]}
     plan = connection.call("plan", consumer.format("abs(x - y)"), {"x": frame, "y": frame})
     assert "[8-bit distance](x, y)" in plan["passes"][0]
+
+
+@pytest.mark.parametrize("dtype", NARROW)
+def test_integers_against_real_thresholds(fleet, rng, dtype):
+    """Some thresholds become whole only when they are rounded to f32."""
+    x = fleet.arena.place(edges(rng, dtype))
+    for k in (0.5, -0.5, 1.0, 126.5, 127.5, 255.5, -128.5, 126.99999999, 127.00000001, 65535.5,
+              1e-60, -1e-60, 1e39, np.inf, np.nan):
+        for sign in ("<", "<=", ">", ">="):
+            fleet.check(f"(x {sign} k) | u8(2 * (k {sign} abs(x - 1)))", x=x, k=k)
+        if np.isfinite(k):
+            fleet.check(f"(x >= {k}) | u8(2 * (x > {k}))", x=x)
+
+
+def test_bytes_meet_a_real_threshold_as_bytes(connection):
+    inputs = {"x": {"dtype": "i8", "shape": [8400]}, "k": -64.25}
+    assert "[8-bit compare]" in connection.call("plan", "x > k", inputs)["passes"][0]
