@@ -27,3 +27,9 @@ int operation_work(enum operation operation);
 
 /* The part of an operand that a box of the result reads. */
 struct box operand_box(const struct node *operand, const struct box *box);
+
+static inline bool node_applies(const struct node *node, enum operation operation)
+{
+    return node->type->kind == NODE_ELEMENTWISE &&
+           ((const struct elementwise *)node->parameters)->operation == operation;
+}

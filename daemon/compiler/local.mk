@@ -41,6 +41,7 @@ libcompiler_a_SOURCES = \
 	daemon/compiler/value.c daemon/compiler/value.h \
 	daemon/compiler/view.c daemon/compiler/view.h \
 	daemon/compiler/functions/axes.c daemon/compiler/functions/axes.h \
+	daemon/compiler/functions/deviation.c daemon/compiler/functions/deviation.h \
 	daemon/compiler/functions/elementwise.c \
 	daemon/compiler/functions/filter.c daemon/compiler/functions/filter.h \
 	daemon/compiler/functions/joins.c \

@@ -54,7 +54,7 @@ static const struct function functions[] = {
      function_pad, 0},
     {"concat", "concat(tensors, axis=0)", "Joins a list of tensors along an axis.", function_concat,
      0},
-    {"take", "take(table, i)", "Looks up along the first axis, with i clamped.", function_take, 0},
+    {"take", "take(table, i, axis=0)", "Looks up along an axis, with i clamped.", function_take, 0},
     {"flatnonzero", "flatnonzero(x, size)",
      "The row-major indices of the first elements that are not 0, then -1s.", function_flatnonzero,
      0},

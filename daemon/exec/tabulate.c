@@ -56,6 +56,7 @@ void tabulate_row(const struct runner *runner, const struct kernels *kernels, si
         .entries = ENTRIES,
         .entry_pitch = entry_bytes,
         .entry_bytes = entry_bytes,
+        .tables = 1,
     };
     char *indices = operand->row;
     operand->row = (char *)values;

@@ -27,6 +27,22 @@ SIMD_INLINE void move_ends(char *to, const char *from, ptrdiff_t size, int width
     move_bytes(to + size - half, from + size - half, half);
 }
 
+SIMD_INLINE vu8 splat_cell(const char *cell, int size)
+{
+    /* A cell of several elements may be unaligned. */
+    if (size == 4) {
+        int32_t word;
+        memcpy(&word, cell, sizeof word);
+        return (vu8)vi32_splat(word);
+    }
+    if (size == 2) {
+        int16_t half;
+        memcpy(&half, cell, sizeof half);
+        return (vu8)vi16_splat(half);
+    }
+    return vu8_splat((uint8_t)*cell);
+}
+
 /* The smallest power of two that is at least `size`. */
 SIMD_INLINE int width_of(ptrdiff_t size)
 {

@@ -1,5 +1,6 @@
 /* Rows that are contiguous in the destination, and come from one evenly spaced run each. */
 #include "kernels/copy/loops.h"
+#include "kernels/copy/moves.h"
 
 enum {
     /* From here on, memcpy() makes up for the call. */
@@ -9,22 +10,6 @@ enum {
     MOST_DOUBLED_BYTES = 256,
     MOST_TOGETHER = 4,
 };
-
-SIMD_INLINE vu8 splat_cell(const char *cell, int size)
-{
-    /* A cell of several elements may be unaligned. */
-    if (size == 4) {
-        int32_t word;
-        memcpy(&word, cell, sizeof word);
-        return (vu8)vi32_splat(word);
-    }
-    if (size == 2) {
-        int16_t half;
-        memcpy(&half, cell, sizeof half);
-        return (vu8)vi16_splat(half);
-    }
-    return vu8_splat((uint8_t)*cell);
-}
 
 /* The vector that is `at` bytes into a row whose cells are `step` cells apart in the source. */
 SIMD_INLINE vu8 load_stepped(const char *from, ptrdiff_t at, int step, int size)

@@ -9,6 +9,7 @@ extern reduce_kernel *const ISA_SYMBOL(reduce_max)[TD_DTYPE_COUNT];
 extern reduce_kernel *const ISA_SYMBOL(reduce_min)[TD_DTYPE_COUNT];
 extern reduce_kernel *const ISA_SYMBOL(reduce_range)[TD_DTYPE_COUNT];
 extern reduce_kernel *const ISA_SYMBOL(reduce_moments)[TD_DTYPE_COUNT];
+extern reduce_kernel *const ISA_SYMBOL(reduce_deviations)[TD_DTYPE_COUNT];
 extern reduce_kernel *const ISA_SYMBOL(reduce_total)[TD_DTYPE_COUNT];
 extern reduce_kernel *const ISA_SYMBOL(reduce_argmax)[TD_DTYPE_COUNT];
 extern reduce_kernel *const ISA_SYMBOL(reduce_argmin)[TD_DTYPE_COUNT];

@@ -6,6 +6,7 @@ const struct reduce_kernels ISA_SYMBOL(reduce_kernels) = {
     .reduce[REDUCE_MIN] = ISA_SYMBOL(reduce_min),
     .reduce[REDUCE_RANGE] = ISA_SYMBOL(reduce_range),
     .reduce[REDUCE_MOMENTS] = ISA_SYMBOL(reduce_moments),
+    .reduce[REDUCE_DEVIATIONS] = ISA_SYMBOL(reduce_deviations),
     .reduce[REDUCE_TOTAL] = ISA_SYMBOL(reduce_total),
     .reduce[REDUCE_ARGMAX] = ISA_SYMBOL(reduce_argmax),
     .reduce[REDUCE_ARGMIN] = ISA_SYMBOL(reduce_argmin),

@@ -19,6 +19,8 @@ enum reduction {
     /* Twins, of the input's dtype: MAX and MIN; and for f32, SUM of x and SUM of x * x. */
     REDUCE_RANGE,
     REDUCE_MOMENTS,
+    /* f32 twins: SUM of d^2 and SUM of d^4, where d is f32(x) less its column's centre. */
+    REDUCE_DEVIATIONS,
     /* i32 gives totals. */
     REDUCE_TOTAL,
     /* Any dtype gives ranks. */
@@ -54,18 +56,25 @@ static inline bool reduction_runs_along(enum reduction reduction, int size, int6
     bool seeks_index = reduction == REDUCE_ARGMAX || reduction == REDUCE_ARGMIN;
     if (seeks_index && size > 1)
         return length >= 4096;
-    return (seeks_index || reduction < REDUCE_TOTAL) && length * size >= 2 * REDUCE_LEAST_ROW_BYTES;
+    return (seeks_index || reduction <= REDUCE_MOMENTS) &&
+           length * size >= 2 * REDUCE_LEAST_ROW_BYTES;
 }
 
 static inline bool reduction_gives_twins(enum reduction reduction)
 {
-    return reduction == REDUCE_RANGE || reduction == REDUCE_MOMENTS;
+    return reduction >= REDUCE_RANGE && reduction <= REDUCE_DEVIATIONS;
+}
+
+/* What the input's elements are once they are loaded. A row's length counts in these. */
+static inline enum td_dtype reduction_lane_dtype(enum reduction reduction, enum td_dtype input)
+{
+    return reduction == REDUCE_DEVIATIONS ? TD_F32 : input;
 }
 
 static inline enum td_dtype reduction_result_dtype(enum reduction reduction, enum td_dtype input)
 {
     if (reduction == REDUCE_MAX || reduction == REDUCE_MIN || reduction_gives_twins(reduction))
-        return input;
+        return reduction_lane_dtype(reduction, input);
     return reduction == REDUCE_SUM && input == TD_F32 ? TD_F32 : TD_I32;
 }
 
@@ -74,7 +83,7 @@ static inline enum reduction reduction_merger(enum reduction reduction, int plan
 {
     if (reduction == REDUCE_RANGE)
         return plane == 0 ? REDUCE_MAX : REDUCE_MIN;
-    if (reduction == REDUCE_MOMENTS)
+    if (reduction_gives_twins(reduction))
         return REDUCE_SUM;
     if (reduction == REDUCE_TOTAL)
         return REDUCE_MERGE_TOTALS;
@@ -88,6 +97,8 @@ struct reduce_job {
     /* By plane. A plane of the result that is not wanted is NULL. */
     const char *from[2];
     char *to[2];
+    /* For deviations: `columns` of them for each matrix. */
+    const float *centres;
     ptrdiff_t matrices;
     ptrdiff_t from_matrix_pitch;
     ptrdiff_t to_matrix_pitch;
@@ -112,6 +123,10 @@ struct take_job {
     ptrdiff_t entries;
     ptrdiff_t entry_pitch;
     ptrdiff_t entry_bytes;
+    /* The same indices serve this many tables, each with its own results. */
+    ptrdiff_t tables;
+    ptrdiff_t table_pitch;
+    ptrdiff_t to_pitch;
 };
 
 struct reduce_kernels {

@@ -19,7 +19,7 @@ struct partial {
     vu8 second;
 };
 
-/* Of one vector of the input. Only inputs that are pairs have a `second`. */
+/* Of one vector of the input. Its `second` is the other half of a pair, or a centre. */
 SIMD_INLINE struct partial partial_start(struct reducer reducer, const struct reduce_job *job,
                                          struct partial input, int row_in_group);
 SIMD_INLINE struct partial partial_combine(struct reducer reducer, struct partial earlier,
@@ -41,25 +41,29 @@ enum {
     /* Vectors are combined eight at a time, as a tree, which keeps an in-order core busy. */
     GROUP_VECTORS = 8,
     PREFETCH_BYTES = 2048,
-    LINE_VECTORS = 64 / VECTOR_BYTES,
 };
 
 SIMD_INLINE bool is_sum(struct reducer reducer)
 {
-    return reducer.reduction == REDUCE_SUM || reducer.reduction == REDUCE_MOMENTS;
+    return reducer.reduction == REDUCE_SUM || reducer.reduction == REDUCE_MOMENTS ||
+           reducer.reduction == REDUCE_DEVIATIONS;
 }
 
 /* Only rounding makes the order matter. Then groups pair up as the bits of a counter carry. */
 SIMD_INLINE bool is_pairwise(struct reducer reducer)
 {
-    return is_sum(reducer) && reducer.dtype == TD_F32;
+    return is_sum(reducer) && reduction_lane_dtype(reducer.reduction, reducer.dtype) == TD_F32;
 }
 
-SIMD_INLINE struct partial partial_load(struct reducer reducer, const struct reduce_job *job,
-                                        ptrdiff_t at, int row_in_group)
+SIMD_INLINE bool has_second(struct reducer reducer)
 {
-    struct partial input = {.first = vu8_load(job->from[0] + at)};
-    if (reducer.reduction == REDUCE_MERGE_TOTALS || reducer.reduction == REDUCE_MERGE_RANKS)
-        input.second = vu8_load(job->from[1] + at);
-    return partial_start(reducer, job, input, row_in_group);
+    return reduction_result_planes(reducer.reduction) == 2 ||
+           (reducer.reduction == REDUCE_SUM && element_size(reducer.dtype) < 4);
+}
+
+SIMD_INLINE vu8 load_input(struct reducer reducer, const char *from)
+{
+    if (reducer.reduction == REDUCE_DEVIATIONS)
+        return (vu8)load_lanes(from, reducer.dtype);
+    return has_second(reducer) ? vu8_load_once(from) : vu8_load(from);
 }

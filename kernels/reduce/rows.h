@@ -74,7 +74,7 @@ SIMD_INLINE struct partial join_whole_group(struct reducer reducer, const struct
     vu8 x[GROUP_VECTORS];
     UNROLLED
     for (int i = 0; i < GROUP_VECTORS; i++)
-        x[i] = vu8_load(from + i * VECTOR_BYTES);
+        x[i] = load_input(reducer, from + i * VECTOR_BYTES);
     return join_group(reducer, job, x);
 }
 

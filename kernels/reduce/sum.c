@@ -50,7 +50,12 @@ SIMD_INLINE struct partial partial_start(struct reducer reducer, const struct re
         return input;
     if (reducer.reduction == REDUCE_TOTAL)
         return (struct partial){x, (vu8)((vi32)x >> 31)};
-    if (reducer.reduction == REDUCE_MOMENTS)
+    if (reducer.reduction == REDUCE_DEVIATIONS) {
+        vf32 number = reducer.dtype == TD_F32 ? (vf32)x : vf32_from_i32((vi32)x);
+        vf32 deviation = vf32_subtract(number, (vf32)input.second);
+        x = (vu8)vf32_multiply(deviation, deviation);
+    }
+    if (reduction_gives_twins(reducer.reduction))
         return (struct partial){x, (vu8)vf32_multiply((vf32)x, (vf32)x)};
     return split_columns(x, reducer.dtype);
 }
@@ -63,7 +68,7 @@ SIMD_INLINE vu8 add_floats(vu8 a, vu8 b)
 SIMD_INLINE struct partial partial_combine(struct reducer reducer, struct partial earlier,
                                            struct partial later)
 {
-    if (reducer.dtype == TD_F32) {
+    if (is_pairwise(reducer)) {
         return (struct partial){add_floats(earlier.first, later.first),
                                 add_floats(earlier.second, later.second)};
     }
@@ -128,7 +133,7 @@ SIMD_INLINE void partial_store(struct reducer reducer, const struct reduce_job *
                                struct partial partial)
 {
     /* A sum starts from +0, as NumPy's does, so it is never -0. */
-    if (reducer.dtype == TD_F32)
+    if (is_pairwise(reducer))
         partial.first = add_floats(partial.first, vu8_splat(0));
     if (reducer.reduction != REDUCE_SUM) {
         store_pair(job, at, partial.first, partial.second);
@@ -141,6 +146,7 @@ SIMD_INLINE void partial_store(struct reducer reducer, const struct reduce_job *
 }
 
 REDUCE_KERNELS(reduce_sum, REDUCE_SUM);
+REDUCE_KERNELS(reduce_deviations, REDUCE_DEVIATIONS);
 
 REDUCE_KERNEL(moments_f32, REDUCE_MOMENTS, TD_F32)
 reduce_kernel *const ISA_SYMBOL(reduce_moments)[TD_DTYPE_COUNT] = {[TD_F32] = moments_f32};

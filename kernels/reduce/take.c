@@ -15,7 +15,7 @@ enum {
     /* Vectors that share each piece of a table, and hide the latency of its shuffle. */
     SHUFFLED_VECTORS = 4,
     SHUFFLED_INDICES = SHUFFLED_VECTORS * LANES_8,
-    BATCH_INDICES = 256,
+    BATCH_INDICES = 512,
     CLAMPED_VECTORS = 4,
     /* Entries that are all loaded before any is stored, so that an in-order core need not wait. */
     GROUPED_ENTRIES = 8,
@@ -66,8 +66,8 @@ SIMD_INLINE void take_by_shuffles(struct take_job job, int entry_bytes)
 }
 
 /* Entries of 1, 2 or 4 bytes. */
-SIMD_INLINE void copy_words(const struct take_job job, char *to, const int32_t *indices,
-                            ptrdiff_t count, size_t size)
+SIMD_INLINE void copy_words(const struct take_job job, const int32_t *indices, ptrdiff_t count,
+                            size_t size)
 {
     ptrdiff_t done = 0;
     for (; done + GROUPED_ENTRIES <= count; done += GROUPED_ENTRIES) {
@@ -77,61 +77,117 @@ SIMD_INLINE void copy_words(const struct take_job job, char *to, const int32_t *
             memcpy(&words[i], job.table + indices[done + i] * job.entry_pitch, size);
         UNROLLED
         for (int i = 0; i < GROUPED_ENTRIES; i++)
-            memcpy(to + (done + i) * size, &words[i], size);
+            memcpy(job.to + (done + i) * size, &words[i], size);
     }
     for (; done < count; done++)
-        memcpy(to + done * size, job.table + indices[done] * job.entry_pitch, size);
+        memcpy(job.to + done * size, job.table + indices[done] * job.entry_pitch, size);
 }
 
-/* Entries of more than half of `width` bytes, and no more than all. */
-SIMD_INLINE void move_entries(const struct take_job job, char *to, const int32_t *indices,
-                              ptrdiff_t count, int width)
+/* The same, but one index at a time, through all the tables. */
+SIMD_INLINE void copy_words_down(const struct take_job job, const int32_t *indices, ptrdiff_t count,
+                                 size_t size)
 {
-    if (job.entry_bytes == width && width <= 4) {
-        copy_words(job, to, indices, count, (size_t)width);
+    for (ptrdiff_t i = 0; i < count; i++) {
+        const char *from = job.table + indices[i] * job.entry_pitch;
+        char *to = job.to + i * size;
+#pragma GCC unroll 4
+        for (ptrdiff_t table = 0; table < job.tables; table++)
+            memcpy(to + table * job.to_pitch, from + table * job.table_pitch, size);
+    }
+}
+
+/* Entries of more than half of `width` bytes, and no more than all. 0 is for any size. */
+SIMD_INLINE void move_entries(const struct take_job job, const int32_t *indices, ptrdiff_t count,
+                              int width)
+{
+    if (width == 0) {
+        for (ptrdiff_t i = 0; i < count; i++) {
+            memcpy(job.to + i * job.entry_bytes, job.table + indices[i] * job.entry_pitch,
+                   (size_t)job.entry_bytes);
+        }
+    } else if (job.entry_bytes == width && width <= 4) {
+        copy_words(job, indices, count, (size_t)width);
     } else if (job.entry_bytes == width) {
 #pragma GCC unroll 4
         for (ptrdiff_t i = 0; i < count; i++)
-            move_bytes(to + i * width, job.table + indices[i] * job.entry_pitch, width);
+            move_bytes(job.to + i * width, job.table + indices[i] * job.entry_pitch, width);
     } else if (width > 2) {
 #pragma GCC unroll 2
         for (ptrdiff_t i = 0; i < count; i++) {
-            move_ends(to + i * job.entry_bytes, job.table + indices[i] * job.entry_pitch,
+            move_ends(job.to + i * job.entry_bytes, job.table + indices[i] * job.entry_pitch,
                       job.entry_bytes, width);
         }
     }
 }
 
-static void copy_entries(const struct take_job *job, char *to, const int32_t *indices,
-                         ptrdiff_t count)
+/* How many indices at the end repeat the last, as those that flatnonzero() has no use for do. */
+static ptrdiff_t count_repeats(const int32_t *indices, ptrdiff_t count)
+{
+    vi32 last = vi32_splat(indices[count - 1]);
+    ptrdiff_t end = count;
+    while (end >= LANES_32 &&
+           !mask32_any((mask32)~vi32_equal((vi32)vu8_load(indices + end - LANES_32), last)))
+        end -= LANES_32;
+    return count - end;
+}
+
+/* Writes one entry of 1, 2 or 4 bytes over `bytes`, which fill a vector at least. */
+SIMD_INLINE void repeat_word(char *to, const char *entry, ptrdiff_t bytes, int size)
+{
+    vu8 repeated = splat_cell(entry, size);
+    for (ptrdiff_t at = 0; at < bytes - VECTOR_BYTES; at += VECTOR_BYTES)
+        vu8_store(to + at, repeated);
+    vu8_store(to + bytes - VECTOR_BYTES, repeated);
+}
+
+SIMD_INLINE void move_tables(struct take_job job, const int32_t *indices, ptrdiff_t count,
+                             int width)
+{
+    bool has_words = width <= 4 && job.entry_bytes == width;
+    ptrdiff_t repeats = has_words ? count_repeats(indices, count) : 0;
+    if (repeats * width < VECTOR_BYTES)
+        repeats = 0;
+    bool goes_down = has_words && job.tables > count - repeats;
+    if (goes_down)
+        copy_words_down(job, indices, count - repeats, (size_t)width);
+    if (goes_down && repeats == 0)
+        return;
+    for (; job.tables > 0; job.tables--, job.table += job.table_pitch, job.to += job.to_pitch) {
+        if (!goes_down)
+            move_entries(job, indices, count - repeats, width);
+        if (repeats > 0) {
+            repeat_word(job.to + (count - repeats) * width,
+                        job.table + indices[count - 1] * job.entry_pitch, repeats * width, width);
+        }
+    }
+}
+
+static void copy_entries(const struct take_job *job, const int32_t *indices, ptrdiff_t count)
 {
     switch (job->entry_bytes <= MOST_MOVED_BYTES ? width_of(job->entry_bytes) : 0) {
     case 1:
-        move_entries(*job, to, indices, count, 1);
+        move_tables(*job, indices, count, 1);
         break;
     case 2:
-        move_entries(*job, to, indices, count, 2);
+        move_tables(*job, indices, count, 2);
         break;
     case 4:
-        move_entries(*job, to, indices, count, 4);
+        move_tables(*job, indices, count, 4);
         break;
     case 8:
-        move_entries(*job, to, indices, count, 8);
+        move_tables(*job, indices, count, 8);
         break;
     case 16:
-        move_entries(*job, to, indices, count, 16);
+        move_tables(*job, indices, count, 16);
         break;
     case 32:
-        move_entries(*job, to, indices, count, 32);
+        move_tables(*job, indices, count, 32);
         break;
     case 64:
-        move_entries(*job, to, indices, count, 64);
+        move_tables(*job, indices, count, 64);
         break;
     default:
-        for (ptrdiff_t i = 0; i < count; i++) {
-            memcpy(to + i * job->entry_bytes, job->table + indices[i] * job->entry_pitch,
-                   (size_t)job->entry_bytes);
-        }
+        move_tables(*job, indices, count, 0);
         break;
     }
 }
@@ -169,15 +225,17 @@ SIMD_INLINE void take_by_loads(const struct take_job *job, int index_size)
             vu8 rest = vu8_load_partial(indices + i * index_size, (size_t)lanes * index_size);
             clamp_vectors(clamped + i, (const char *)&rest, 1, index_size, last);
         }
-        copy_entries(job, job->to + done * job->entry_bytes, clamped, count);
+        struct take_job batch = *job;
+        batch.to += done * job->entry_bytes;
+        copy_entries(&batch, clamped, count);
     }
 }
 
 void ISA_SYMBOL(take_u8)(const struct take_job *job)
 {
     ptrdiff_t pieces = (job->entries - 1) / LOOKUP_PIECE_BYTES + 1;
-    if (job->entry_bytes > MOST_SHUFFLED_ENTRY_BYTES || job->count < SHUFFLED_INDICES ||
-        pieces > LOOKUP_MOST_PIECES / job->entry_bytes)
+    if (job->tables > 1 || job->entry_bytes > MOST_SHUFFLED_ENTRY_BYTES ||
+        job->count < SHUFFLED_INDICES || pieces > LOOKUP_MOST_PIECES / job->entry_bytes)
         take_by_loads(job, 1);
     else if (job->entry_bytes == 1)
         take_by_shuffles(*job, 1);

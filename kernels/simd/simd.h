@@ -37,6 +37,16 @@ SIMD_INLINE vf32 vf32_load_in_order(const float *from)
     return loaded;
 }
 
+/* For a vector with several uses. On x86, GCC would load it again for each. */
+SIMD_INLINE vu8 vu8_load_once(const void *from)
+{
+    vu8 loaded = vu8_load(from);
+#if defined(ISA_AVX2) || defined(ISA_AVX512)
+    __asm__("" : "+v"(loaded));
+#endif
+    return loaded;
+}
+
 /* Reads `ways` vectors (2, 3 or 4) of interleaved elements of `size` bytes, and separates them. */
 SIMD_INLINE void vu8_load_separated(const void *from, int ways, int size, vu8 v[])
 {

@@ -21,7 +21,7 @@ SIMD_INLINE void add_products(const struct correlation *correlation, const float
         vf32 inputs[GROUP];
         UNROLLED
         for (int i = 0; i < count; i++)
-            inputs[i] = vf32_load_once(from + column * correlation->channels + i * LANES_32);
+            inputs[i] = (vf32)vu8_load_once(from + column * correlation->channels + i * LANES_32);
         UNROLLED
         for (int output = first; output <= last; output++) {
             vf32 weight =
@@ -85,7 +85,7 @@ SIMD_INLINE void add_row(vf32 sums[3], const char *from, ptrdiff_t channels, con
     sums[1] = sums[0];
     UNROLLED
     for (int column = 0; column < 3; column++) {
-        vf32 v = vf32_load_once(from + column * channels * 4);
+        vf32 v = (vf32)vu8_load_once(from + column * channels * 4);
         UNROLLED
         for (int row = 0; row < 3; row++) {
             vf32 product = vf32_multiply(v, weights[3 * row + column]);

@@ -48,7 +48,7 @@ SIMD_INLINE vu8 neutral(struct operation operation)
 SIMD_INLINE vu8 load_tap(const char *from, struct operation operation)
 {
     if (operation.source == TD_F32)
-        return (vu8)(operation.method == MAXIMUM ? vf32_load_once(from) : vf32_load(from));
+        return operation.method == MAXIMUM ? vu8_load_once(from) : vu8_load(from);
     if (operation.method == SUM)
         return (vu8)vf32_from_i32(load_lanes(from, operation.source));
     if (operation.method == SHORT_SUM && element_size(operation.source) == 1)
@@ -213,7 +213,7 @@ static bool are_ordinary(struct rows rows, ptrdiff_t row_count, ptrdiff_t width)
         mask32 found = {0};
         for (ptrdiff_t next = 0; next < width; next += LANES_32) {
             __builtin_prefetch((const char *)(row + next) + rows.pitch, 0, 2);
-            vf32 x = vf32_load_once(row + piece_start(next, LANES_32, width));
+            vf32 x = (vf32)vu8_load_once(row + piece_start(next, LANES_32, width));
             found |= vi32_equal((vi32)x, minus_zero) | (mask32)~vf32_equal(x, x);
         }
         if (mask32_any(found))

@@ -8,6 +8,7 @@ PYTEST_FILES += \
 	tests/language/test_plans.py \
 	tests/language/test_random_programs.py \
 	tests/language/test_shared_passes.py \
+	tests/language/test_take.py \
 	tests/language/test_text.py
 
 EXTRA_DIST += \

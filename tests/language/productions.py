@@ -123,9 +123,11 @@ def concat(g, x, depth):
 
 
 def take(g, x, depth):
-    if g.chance(0.3):
+    if g.chance(0.5):
         indices = g.new_tensor((g.between(1, 9),), g.choice(["i32", "u8", "i8"]))
-        return g.term("take({0}, {1})", x, indices)
+        listed = g.choice(["{1}", "{1}", f"flatnonzero({{1}}, {g.between(1, 70)})"])
+        axis = g.choice(["", f", axis={g.number(any_axis(g, x))}"])
+        return g.term(f"take({{0}}, {listed}{axis})", x, indices)
     table = g.new_tensor((g.choice([1, 7, 256, 300]), *g.choice([(), (), (3,)])))
     return g.term("take({1}, i16({0}))" if x.dtype == "f32" else "take({1}, {0})", x, table)
 
@@ -138,6 +140,10 @@ def reduction(g, x, depth):
     if g.chance(0.2):
         first, second = g.choice([("amax({0}", "amin({0}"), ("sum({0}", "mean({0} ** 2")])
         return g.term(f"({first}, {axis}) - {second}, {axis}))", x)
+    if g.chance(0.25):
+        centre = g.choice([f"amax({{0}}, {axis}, keepdims=True)", "2.5", "{0}[:1]"])
+        terms = g.choice(["({}) ** 2", "(({}) ** 2) ** 2"]).format(f"{{0}} - {centre}")
+        return g.term(f"{name}({terms}, {axis})", x)
     if g.chance(0.3):
         return g.term(f"({{0}} - {name}({{0}}, axis={axis}, keepdims=True))", x)
     return g.term(f"{name}({{0}}, {axis}, keepdims={g.chance(0.3)})", x)

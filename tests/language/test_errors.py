@@ -35,7 +35,8 @@ REFUSALS = {
     "bad_shape": [
         "z = x «+» y", "a = x * 2\nb = «max»(a, y)", "«where»(x, y, 0)", "x«[2]»", "x«[-3]»",
         "x«[0, 0]»", "«reshape(m, [5, -1])»", "«concat([m, m[:, 1:]])»", "«concat([m, x])»",
-        "«amax(x[:0])»", "«argmin(x[:0])»", "«take(x[:0], i)»", "«maxpool(x, 1)»",
+        "«amax(x[:0])»", "«argmin(x[:0])»", "«take(x[:0], i)»",
+        "take(x, i, axis=«5»)", "«maxpool(x, 1)»",
         "«maxpool(m, 7)»", "«resize(m[:0], [2, 2])»", "«filter2d(m, m[:2, :3])»",
         '«yuv_to_rgb(u8(m[:5]), "nv12")»', '«yuv_to_rgb(rgb, "yuyv")»',
     ],

@@ -35,6 +35,7 @@ ON_A_VOLUME = [
     "concat([x[..., :3], x, x[..., :0]], axis=-1)",
     "take(x, i32(x[0, 0, :9]))",
     "take(x[0, 0], u8(x))",
+    "take(x, u8([2, 0, 2]), axis=-1)",
     "flatnonzero(x, 50)",
     "flatnonzero(x > 3, 5000)[::-7]",
     "maxpool(x, 2, stride=2)",

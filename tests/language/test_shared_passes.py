@@ -50,7 +50,8 @@ def test_sums_of_squares(fleet, rng, shape, axis):
 @pytest.mark.parametrize("program", [
     "a = amax(x, 0); b = argmax(x, 0)",
     "a = amin(x, 0); b = amax(x, 0)",
-    "y = x - 0.5; a = mean(y, 0); b = sum(y ** 2, 0)",
+    "y = (x - 0.5) ** 2; a = mean(y, 0); b = sum(y ** 2, 0)",
+    "y = x * 0.5; a = mean(y, 0); b = sum(y ** 2, 0)",
 ])
 def test_siblings_read_their_input_once(fleet, rng, program):
     inputs = {"x": fleet.arena.place(noise(rng, "i8", (80, 300)))}

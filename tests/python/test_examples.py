@@ -89,15 +89,14 @@ def test_detector_output(td, example, rng):
     assert_allclose(boxes, corners.clip(0, [1920, 1080, 1920, 1080]), atol=1e-3)
 
 
-def test_detector_output_drops_no_box_silently(td, example):
-    head = td.array(np.full((6, 100), -128, np.int8))
-    decoder = example("detector_output").Decoder(td, head, (1 / 255, -128), (640, 640), most=3)
+def test_detector_output_makes_room_for_every_box(td, example):
+    head = td.array(np.full((6, 1024), -128, np.int8))
+    decoder = example("detector_output").Decoder(td, head, (1 / 255, -128), (640, 640))
     assert len(decoder.detections()[0]) == 0
     head[5, 10:13] = 0
     assert list(decoder.detections()[2]) == [1, 1, 1]
-    head[4, 99] = 0
-    with pytest.raises(ValueError, match="more than 3 boxes"):
-        decoder.detections()
+    head[4] = -1
+    assert list(decoder.detections()[2]) == [0] * 10 + [1] * 3 + [0] * 1011
 
 
 @pytest.mark.parametrize("count", [1000, 100_003])

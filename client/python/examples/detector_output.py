@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from numpy.typing import ArrayLike
+
 import tensord
 
 # Dequantising keeps the scores in order, so only the boxes that are kept need it.
@@ -10,28 +12,37 @@ best = amax(head[4:], axis=0)
 kept = flatnonzero(best > threshold / scale + zero_point, room)
 count = sum(kept >= 0)
 score = (take(best, kept) - zero_point) * scale
-label = take(argmax(head[4:], axis=0), kept)
-box = (transpose(take(transpose(head[:4]), kept)) - zero_point) * (scale * side)
-corners = box[:2] + box[2:] * [[[-0.5]], [[0.5]]]
-boxes = clip((corners - border[:, None]) * zoom, 0, frame_size[:, None])
+label = argmax(take(head[4:], kept, axis=1), axis=0)
+box = take(head[:4], kept, axis=1)
+centre = (box[:2] - zero_point) * (scale * span) - border[:, None]
+half = (box[2:] - zero_point) * (scale * span / 2)
+top_left = clip(centre - half, 0, frame_size[:, None])
+bottom_right = clip(centre + half, 0, frame_size[:, None])
 """
+FIRST_ROOM = 128
 
 
 class Decoder:
     """For a model that sees frames of `frame_size` (width, height) letterboxed to `side`, and gives
-    each box's centre and size as fractions of `side`. Up to `most` may pass the threshold.
+    each box's centre and size as fractions of `side`.
     """
 
     def __init__(self, td: tensord.Client, head: tensord.Array, quantisation: tuple[float, int],
-                 frame_size: tuple[int, int], side: int = 640, threshold: float = 0.25,
-                 most: int = 500) -> None:
+                 frame_size: tuple[int, int], side: int = 640, threshold: float = 0.25) -> None:
         zoom = max(frame_size) / side
-        self.decode = td.prepare(
-            PROGRAM, out=dict.fromkeys(("count", "boxes", "score", "label")), head=head,
-            scale=quantisation[0], zero_point=quantisation[1], side=side, threshold=threshold,
-            room=most + 1, zoom=zoom, frame_size=frame_size,
-            border=[(side - round(length / zoom)) // 2 for length in frame_size])
-        self.boxes = self.decode.results["boxes"].reshape(4, -1).T
+        self.td = td
+        self.inputs: dict[str, ArrayLike] = {
+            "head": head, "scale": quantisation[0], "zero_point": quantisation[1],
+            "threshold": threshold, "span": max(frame_size), "frame_size": frame_size,
+            "border": [(side - round(length / zoom)) // 2 * zoom for length in frame_size]}
+        self.make_room(FIRST_ROOM)
+
+    def make_room(self, room: int) -> None:
+        corners = self.td.empty((4, room))
+        self.boxes = corners.T
+        self.decode = self.td.prepare(PROGRAM, self.inputs, room=room, out={
+            "top_left": corners[:2], "bottom_right": corners[2:],
+            "count": None, "score": None, "label": None})
 
     def detections(self) -> tuple[tensord.Array, tensord.Array, tensord.Array]:
         """What `head` holds now: rows of `[left, top, right, bottom]`, their scores and labels.
@@ -41,7 +52,8 @@ class Decoder:
         results = self.decode()
         count = int(results["count"])
         if count == len(self.boxes):
-            raise ValueError(f"more than {count - 1} boxes pass: raise `threshold` or `most`")
+            self.make_room(2 * count)
+            return self.detections()
         return self.boxes[:count], results["score"][:count], results["label"][:count]
 
 

@@ -34,7 +34,7 @@ bool sum_is_plain_tree(int64_t inner)
 
 int reduction_lanes(enum reduction reduction, enum td_dtype dtype, int64_t length, int64_t inner)
 {
-    int64_t row_bytes = inner * td_dtype_size(dtype);
+    int64_t row_bytes = inner * td_dtype_size(reduction_lane_dtype(reduction, dtype));
     if (row_bytes >= REDUCE_LEAST_ROW_BYTES ||
         (inner == 1 && reduction_runs_along(reduction, td_dtype_size(dtype), length)))
         return 1;
@@ -59,14 +59,20 @@ static bool runs_along(const struct node *node)
            reduction_runs_along(parameters->reduction, size, parameters->block);
 }
 
-static bool has_short_rows(const struct node *input)
+static int lane_size(const struct node *node)
 {
-    return input->shape.size[AXIS_INNER] * td_dtype_size(input->dtype) < REDUCE_LEAST_ROW_BYTES;
+    const struct reduce_parameters *parameters = node->parameters;
+    return td_dtype_size(reduction_lane_dtype(parameters->reduction, node->inputs[0]->dtype));
+}
+
+static bool has_short_rows(const struct node *node)
+{
+    return node->shape.size[AXIS_INNER] * lane_size(node) < REDUCE_LEAST_ROW_BYTES;
 }
 
 int reduction_packed_axes(const struct node *node)
 {
-    if (!has_short_rows(node->inputs[0]))
+    if (!has_short_rows(node))
         return 1;
     return runs_along(node) || block_lanes(node) > 1 ? 2 : 0;
 }
@@ -102,7 +108,7 @@ struct box reduction_strip(const struct node *node, const struct box *box)
     int64_t column_bytes = size[AXIS_PLANE] * parameters->block * td_dtype_size(input->dtype);
     int64_t bytes = input->resident ? STRIP_READ_BYTES : STRIP_COMPUTED_BYTES;
     int64_t columns = (is_copied(node) ? STRIP_COPIED_BYTES : bytes) / column_bytes;
-    if (has_short_rows(input))
+    if (has_short_rows(node))
         columns = smaller(columns, 2 * STRIP_COPIED_BYTES / lane_bytes(node));
     else if (input->resident && input->placement.stride[AXIS_INNER] == 1)
         columns = larger(columns, size[AXIS_INNER]);
@@ -128,10 +134,10 @@ static double block_work(const struct node *node, int64_t columns)
     const struct reduce_parameters *parameters = node->parameters;
     const struct node *input = node->inputs[0];
     double rows = (double)(input->shape.size[AXIS_PLANE] * parameters->block);
-    double row_vectors = (double)(columns * td_dtype_size(input->dtype)) / 16;
+    double row_vectors = (double)(columns * lane_size(node)) / 16;
     double per_vector = reduction_result_planes(parameters->reduction) == 2 ? 5 : 2;
     if (reduction_gives_twins(parameters->reduction))
-        per_vector = 3;
+        per_vector = parameters->reduction == REDUCE_DEVIATIONS ? 7 : 3;
     double work = rows * row_vectors * per_vector;
     if (runs_along(node))
         return work + 128;
@@ -139,11 +145,29 @@ static double block_work(const struct node *node, int64_t columns)
     if (lanes > 1)
         work += 64 + 4.0 * lanes * (double)columns;
 
-    if (!has_short_rows(input))
+    if (!has_short_rows(node))
         return work + rows * 32; /* Each row starts a new stream from memory. */
     if (columns < input->shape.size[AXIS_INNER])
         return work + rows * (double)columns * 2 * ESTIMATE_SCALAR;
     return lanes > 1 ? work : work + rows * row_vectors * 4;
+}
+
+struct box reduction_centres_box(struct box strip)
+{
+    strip.start[AXIS_LENGTH] = 0;
+    strip.count[AXIS_LENGTH] = 1;
+    return strip;
+}
+
+/* They are laid out for a strip's blocks, for the rows that folding leaves, and for a last block.
+ */
+static void estimate_centres(struct estimate *estimate, const struct node *node,
+                             const struct box *strip, int64_t blocks, double strips)
+{
+    struct box centres = reduction_centres_box(*strip);
+    estimate_fetch(estimate, node->inputs[1], &centres, 0, strips);
+    int64_t columns = blocks * strip->count[AXIS_INNER] * block_lanes(node);
+    estimate_workspace(estimate, 3 * (double)columns * sizeof(float) + 1024);
 }
 
 static void estimate_reduction(struct estimate *estimate, const struct node *node,
@@ -157,6 +181,8 @@ static void estimate_reduction(struct estimate *estimate, const struct node *nod
         strip.count[AXIS_OUTER] * divide_up(strip.count[AXIS_LENGTH], parameters->block);
     double strips = (double)box_elements(box) / (double)(box->count[AXIS_PLANE] * blocks * columns);
     estimate_fetch(estimate, input, &strip, reduction_packed_axes(node), strips);
+    if (parameters->reduction == REDUCE_DEVIATIONS)
+        estimate_centres(estimate, node, &strip, blocks, strips);
     estimate_work(estimate, strips * (500 + (double)blocks * block_work(node, columns)));
 
     /* Only rows shorter than a vector are transposed, or have results outside the node's. */
@@ -182,6 +208,7 @@ static const struct operator_type reduction_types[REDUCTION_COUNT] = {
     [REDUCE_MIN] = {NODE_REDUCE, .name = "amin", .estimate = estimate_reduction},
     [REDUCE_RANGE] = {NODE_REDUCE, .name = "amax_amin", .estimate = estimate_reduction},
     [REDUCE_MOMENTS] = {NODE_REDUCE, .name = "sum_squares", .estimate = estimate_reduction},
+    [REDUCE_DEVIATIONS] = {NODE_REDUCE, .name = "deviations", .estimate = estimate_reduction},
     [REDUCE_TOTAL] = {NODE_REDUCE, .name = "sum", .estimate = estimate_reduction},
     [REDUCE_ARGMAX] = {NODE_REDUCE, .name = "argmax", .estimate = estimate_reduction},
     [REDUCE_ARGMIN] = {NODE_REDUCE, .name = "argmin", .estimate = estimate_reduction},
@@ -202,15 +229,16 @@ static int32_t block_length(const struct td_shape *shape)
 }
 
 static struct node *build_blocks(struct compiler *compiler, enum reduction reduction,
-                                 struct node *x, int32_t span)
+                                 struct node *x, struct node *centres, int32_t span)
 {
+    struct node *inputs[] = {x, centres};
     struct reduce_parameters parameters = {reduction, block_length(&x->shape), span, 0};
     struct node blocks = {
         .type = &reduction_types[reduction],
         .dtype = reduction_result_dtype(reduction, x->dtype),
         .shape = x->shape,
-        .input_count = 1,
-        .inputs = &x,
+        .input_count = centres ? 2 : 1,
+        .inputs = inputs,
         .parameters = &parameters,
         .parameter_bytes = sizeof parameters,
         .packed_axes = 1,
@@ -223,18 +251,33 @@ static struct node *build_blocks(struct compiler *compiler, enum reduction reduc
 
 struct node *build_first_blocks(struct compiler *compiler, enum reduction reduction, struct node *x)
 {
-    return build_blocks(compiler, reduction, x, 1);
+    return build_blocks(compiler, reduction, x, NULL, 1);
+}
+
+/* Reduces the blocks that `first` leaves, as `result` shows them. */
+static struct node *merge_blocks(struct compiler *compiler, const struct node *first,
+                                 struct node *result)
+{
+    const struct reduce_parameters *below = first->parameters;
+    while (result->shape.size[AXIS_LENGTH] > 1) {
+        result = build_blocks(compiler, reduction_merger(below->reduction, 0), result, NULL,
+                              below->span * below->block);
+        below = result->parameters;
+    }
+    return result;
 }
 
 struct node *build_reduction(struct compiler *compiler, enum reduction reduction, struct node *x)
 {
-    struct node *result = build_first_blocks(compiler, reduction, x);
-    while (result->shape.size[AXIS_LENGTH] > 1) {
-        const struct reduce_parameters *below = result->parameters;
-        result = build_blocks(compiler, reduction_merger(reduction, 0), result,
-                              below->span * below->block);
-    }
-    return result;
+    struct node *first = build_first_blocks(compiler, reduction, x);
+    return merge_blocks(compiler, first, first);
+}
+
+struct node *build_deviations(struct compiler *compiler, struct node *x, struct node *centres,
+                              int plane)
+{
+    struct node *first = build_blocks(compiler, REDUCE_DEVIATIONS, x, centres, 1);
+    return merge_blocks(compiler, first, build_slice(compiler, first, AXIS_PLANE, plane, 1, 1));
 }
 
 struct node *build_quotient(struct compiler *compiler, struct node *x, int32_t divisor)

@@ -35,6 +35,10 @@ struct node *build_reduction(struct compiler *compiler, enum reduction reduction
 struct node *build_first_blocks(struct compiler *compiler, enum reduction reduction,
                                 struct node *x);
 
+/* One plane of REDUCE_DEVIATIONS. `centres` is f32, with x's shape but a length of 1. */
+struct node *build_deviations(struct compiler *compiler, struct node *x, struct node *centres,
+                              int plane);
+
 /* x in f32, divided by a count. */
 struct node *build_quotient(struct compiler *compiler, struct node *x, int32_t divisor);
 
@@ -53,3 +57,4 @@ bool sum_is_plain_tree(int64_t inner);
 /* The largest box of the input to fetch at once for a box of the node, and how to pack it. */
 struct box reduction_strip(const struct node *node, const struct box *box);
 int reduction_packed_axes(const struct node *node);
+struct box reduction_centres_box(struct box strip);

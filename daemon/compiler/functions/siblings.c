@@ -94,9 +94,8 @@ static bool shows_square(const struct rewriting *rewriting, const struct node *n
 {
     while (only_rearranges(node))
         node = node->inputs[0];
-    return node->type->kind == NODE_ELEMENTWISE && !node->stored &&
-           ((const struct elementwise *)node->parameters)->operation == OP_MULTIPLY &&
-           node->inputs[0] == node->inputs[1] && rewriting->user_count[node->index] == 1;
+    return node_applies(node, OP_MULTIPLY) && !node->stored && node->inputs[0] == node->inputs[1] &&
+           rewriting->user_count[node->index] == 1;
 }
 
 /* What shows `x` as this shows `x * x`. */

@@ -3,6 +3,7 @@
 #include "daemon/compiler/bare.h"
 #include "daemon/compiler/builders.h"
 #include "daemon/compiler/estimate.h"
+#include "daemon/compiler/functions/sizes.h"
 #include "daemon/compiler/reshape.h"
 #include "daemon/compiler/view.h"
 
@@ -17,16 +18,24 @@ enum {
     ENTRIES_FOR_SCATTERED_FETCH = 4,
     STRIP_BYTES = 32 * 1024,
     TABLE_SETUP_WORK = 2000,
+    ARGUMENT_AXIS = 2,
 };
 
 static int64_t entry_bytes(const struct node *table)
 {
-    return table->shape.size[1] * td_dtype_size(table->dtype);
+    return table->shape.size[TAKE_WIDTH] * td_dtype_size(table->dtype);
+}
+
+/* For one place along the outer axis. */
+static int64_t table_bytes(const struct node *table)
+{
+    return table->shape.size[TAKE_ENTRY] * entry_bytes(table);
 }
 
 static bool is_read_in_place(const struct node *table)
 {
-    return table->resident && (table->shape.size[1] == 1 || table->placement.stride[1] == 1);
+    return table->resident &&
+           (table->shape.size[TAKE_WIDTH] == 1 || table->placement.stride[TAKE_WIDTH] == 1);
 }
 
 bool take_fetches_entries(const struct node *node)
@@ -34,8 +43,15 @@ bool take_fetches_entries(const struct node *node)
     const struct node *table = node->inputs[TAKE_TABLE];
     if (is_read_in_place(table))
         return false;
-    return entry_bytes(table) >= LONG_ENTRY_BYTES ||
-           table->shape.size[0] * entry_bytes(table) > MOST_FETCHED_BYTES;
+    return entry_bytes(table) >= LONG_ENTRY_BYTES || table_bytes(table) > MOST_FETCHED_BYTES;
+}
+
+struct box take_entries_box(const struct node *node, const struct box *box)
+{
+    struct box entries = *box;
+    entries.start[TAKE_ENTRY] = 0;
+    entries.count[TAKE_ENTRY] = node->inputs[TAKE_TABLE]->shape.size[TAKE_ENTRY];
+    return entries;
 }
 
 int64_t take_strip_length(const struct node *node)
@@ -49,27 +65,26 @@ int64_t take_strip_length(const struct node *node)
 static void estimate_take(struct estimate *estimate, const struct node *node, const struct box *box)
 {
     const struct node *table = node->inputs[TAKE_TABLE];
-    struct box entries = box_whole(&table->shape);
-    entries.count[1] = box->count[1];
+    struct box entries = take_entries_box(node, box);
     if (!take_fetches_entries(node) && !is_read_in_place(table))
         estimate_fetch(estimate, table, &entries, 1, 1);
 
-    double count = (double)box->count[0];
+    double count = (double)box->count[TAKE_ENTRY];
     struct box strip = box_whole(&node->inputs[TAKE_INDICES]->shape);
-    int64_t most = take_strip_length(node);
-    strip.count[0] = box->count[0] < most ? box->count[0] : most;
+    strip.count[0] = smaller(box->count[TAKE_ENTRY], take_strip_length(node));
     estimate_fetch(estimate, node->inputs[TAKE_INDICES], &strip, 1, count / (double)strip.count[0]);
 
     if (take_fetches_entries(node)) {
-        entries.count[0] = 1;
+        entries.count[TAKE_ENTRY] = 1;
         estimate_into(estimate, table, &entries, count);
         estimate_work(estimate, count * 50 * ESTIMATE_SCALAR);
         return;
     }
-    double vectors = (double)(box->count[1] * td_dtype_size(table->dtype)) / 16;
-    bool misses_cache = table->shape.size[0] * entry_bytes(table) > MOST_FETCHED_BYTES;
-    double per_index = misses_cache ? 8 * (ESTIMATE_SCALAR + vectors) : ESTIMATE_SCALAR + vectors;
-    estimate_work(estimate, TABLE_SETUP_WORK + count * per_index);
+    double vectors = (double)(box->count[TAKE_WIDTH] * td_dtype_size(table->dtype)) / 16;
+    double per_index =
+        (ESTIMATE_SCALAR + vectors) * (table_bytes(table) > MOST_FETCHED_BYTES ? 8 : 1);
+    double per_table = count * per_index + 4 * ESTIMATE_SCALAR;
+    estimate_work(estimate, TABLE_SETUP_WORK + (double)box->count[TAKE_OUTER] * per_table);
 }
 
 static const struct operator_type take_type = {
@@ -86,12 +101,12 @@ static bool is_computed(const struct node *x)
 }
 
 /* Whether an entry of a table of any rank is read from many places, a little from each. */
-static bool has_scattered_entries(const struct node *table)
+static bool has_scattered_entries(const struct node *table, int entry_axis)
 {
     int64_t stride[TD_MAX_RANK];
     find_strides(table, stride);
     int64_t run = 1;
-    for (int axis = table->shape.rank - 1; axis > 0; axis--) {
+    for (int axis = table->shape.rank - 1; axis > entry_axis; axis--) {
         if (table->shape.size[axis] > 1 && stride[axis] != run)
             return run * td_dtype_size(table->dtype) < BYTES_FOR_FETCH;
         run *= table->shape.size[axis];
@@ -99,21 +114,33 @@ static bool has_scattered_entries(const struct node *table)
     return false;
 }
 
+/* The product of the sizes of some axes. */
+static int64_t elements_between(const struct td_shape *shape, int first, int end)
+{
+    int64_t elements = 1;
+    for (int axis = first; axis < end; axis++)
+        elements *= shape->size[axis];
+    return elements;
+}
+
 /*
- * The table as a matrix. It is stored if `count` indices would fetch more entries, one by one, than
- * the whole of it is worth.
+ * The table with three axes. It is stored if `count` indices would fetch more entries, one by one,
+ * than the whole of it is worth.
  */
-static struct node *build_table(struct compiler *compiler, struct node *given, int64_t width,
+static struct node *build_table(struct compiler *compiler, struct node *given, int axis,
                                 int64_t count)
 {
-    int64_t entries = given->shape.size[0];
-    struct node *table = build_reshape(compiler, given, &(struct td_shape){2, {entries, width}});
-    int64_t bytes = entries * entry_bytes(table);
-    if (bytes <= MOST_FETCHED_BYTES)
+    int64_t entries = given->shape.size[axis];
+    struct td_shape shape = {3,
+                             {elements_between(&given->shape, 0, axis), entries,
+                              elements_between(&given->shape, axis + 1, given->shape.rank)}};
+    struct node *table = build_reshape(compiler, given, &shape);
+    if (table_bytes(table) <= MOST_FETCHED_BYTES)
         return table;
     if (is_computed(table)) {
-        table->stored |= bytes <= count * BYTES_FOR_FETCH;
-    } else if (has_scattered_entries(given) && entries <= count * ENTRIES_FOR_SCATTERED_FETCH) {
+        table->stored |= table_bytes(table) <= count * BYTES_FOR_FETCH;
+    } else if (has_scattered_entries(given, axis) &&
+               entries <= count * ENTRIES_FOR_SCATTERED_FETCH) {
         table = build_copy(compiler, table);
         table->stored = true;
     }
@@ -143,6 +170,19 @@ static struct node *read_indices(struct call *call)
     return indices;
 }
 
+/* The table's, with that of the indices in place of one axis. */
+static struct td_shape result_shape(const struct td_shape *table, const struct td_shape *indices,
+                                    int axis)
+{
+    struct td_shape shape = *table;
+    shape.rank = axis;
+    for (int i = 0; i < indices->rank; i++)
+        shape.size[shape.rank++] = indices->size[i];
+    for (int i = axis + 1; i < table->rank; i++)
+        shape.size[shape.rank++] = table->size[i];
+    return shape;
+}
+
 struct value function_take(struct call *call)
 {
     struct compiler *compiler = call->compiler;
@@ -156,15 +196,14 @@ struct value function_take(struct call *call)
                       rank, TD_MAX_RANK);
     }
 
-    struct td_shape shape = indices->shape;
-    int64_t width = 1;
-    for (int axis = 1; axis < table->shape.rank; axis++) {
-        shape.size[shape.rank++] = table->shape.size[axis];
-        width *= table->shape.size[axis];
-    }
+    bool has_axis = call->arguments[ARGUMENT_AXIS].kind != VALUE_ABSENT;
+    int64_t given_axis = has_axis ? argument_integer(call, ARGUMENT_AXIS) : 0;
+    int axis = argument_axis(call, ARGUMENT_AXIS, given_axis, table->shape.rank);
+    struct td_shape shape = result_shape(&table->shape, &indices->shape, axis);
     int64_t count = td_shape_elements(&indices->shape);
-    int64_t entries = table->shape.size[0];
-    if (count == 0 || width == 0)
+    int64_t entries = table->shape.size[axis];
+    if (count == 0 || elements_between(&table->shape, 0, axis) == 0 ||
+        elements_between(&table->shape, axis + 1, table->shape.rank) == 0)
         return value_of_tensor(build_filled(compiler, table->dtype, &shape, 0));
     if (entries == 0) {
         argument_fail(call, TAKE_TABLE, TD_BAD_SHAPE, "has no entry to take: its shape is %s",
@@ -175,16 +214,17 @@ struct value function_take(struct call *call)
     bool bytes_suffice = indices->dtype == TD_U8 || entries <= UINT8_MAX + 1;
     indices = build_cast(compiler, indices, bytes_suffice ? TD_U8 : TD_I32);
     struct node *inputs[] = {
-        [TAKE_TABLE] = build_table(compiler, table, width, count),
+        [TAKE_TABLE] = build_table(compiler, table, axis, count),
         [TAKE_INDICES] = build_reshape(compiler, indices, &(struct td_shape){1, {count}}),
     };
     struct node take = {
         .type = &take_type,
         .dtype = table->dtype,
-        .shape = {2, {count, width}},
+        .shape = inputs[TAKE_TABLE]->shape,
         .input_count = 2,
         .inputs = inputs,
         .packed_axes = 2,
     };
+    take.shape.size[TAKE_ENTRY] = count;
     return value_of_tensor(build_reshape(compiler, build_node(compiler, &take), &shape));
 }

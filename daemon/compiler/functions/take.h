@@ -1,4 +1,7 @@
-/* A take node has the inputs table [entries, width] and indices [count], and is [count, width]. */
+/*
+ * A take node has the inputs table [outer, entries, width] and indices [count], and is
+ * [outer, count, width].
+ */
 #pragma once
 
 #include "daemon/compiler/graph.h"
@@ -7,6 +10,15 @@ enum {
     TAKE_TABLE,
     TAKE_INDICES,
 };
+
+enum {
+    TAKE_OUTER,
+    TAKE_ENTRY,
+    TAKE_WIDTH,
+};
+
+/* The box of the table that has every entry for a box of the result. */
+struct box take_entries_box(const struct node *node, const struct box *box);
 
 /*
  * Whether entries are fetched one by one, so that a computed table yields only those that are

@@ -24,6 +24,9 @@ struct step {
     /* Which plane of a pair the result starts with. */
     int first_plane;
     bool prefetches;
+    /* For deviations: a row for each block, and those rows as the kernel wants them. */
+    const struct view *centres;
+    const float *laid_out_centres;
 };
 
 static int64_t size_of(const struct view *view, int axis)
@@ -38,6 +41,7 @@ static void run_kernel(const struct evaluation *evaluation, struct step step, co
         .matrices = (ptrdiff_t)size_of(from, AXIS_OUTER),
         .from_matrix_pitch = view_pitch(from, AXIS_OUTER),
         .to_matrix_pitch = view_pitch(to, AXIS_OUTER),
+        .centres = step.laid_out_centres,
         .rows = (ptrdiff_t)size_of(from, AXIS_LENGTH),
         .row_pitch = view_pitch(from, AXIS_LENGTH),
         .columns = (ptrdiff_t)size_of(from, AXIS_INNER),
@@ -92,10 +96,30 @@ static bool reads_short_rows(const struct evaluation *evaluation, const struct v
            (size_of(from, AXIS_LENGTH) >= 8 || size_of(from, AXIS_OUTER) < 4);
 }
 
+/* One for each column of each block. A folded row has several rows of centres side by side. */
+static const float *lay_out_centres(struct evaluation *evaluation, struct view centres,
+                                    const struct view *from)
+{
+    struct td_layout *layout = &centres.layout;
+    if (size_of(&centres, AXIS_OUTER) == 1)
+        layout->stride[AXIS_OUTER] = 0;
+    layout->shape.size[AXIS_OUTER] = size_of(from, AXIS_OUTER);
+    layout->stride[AXIS_LENGTH] = 0;
+    layout->shape.size[AXIS_LENGTH] = size_of(from, AXIS_INNER) / size_of(&centres, AXIS_INNER);
+
+    struct view laid_out = workspace_view(evaluation, TD_F32, &layout->shape);
+    evaluation->kernels->copy(&laid_out, &centres);
+    /* A kernel may run on past the last. */
+    workspace_take(evaluation, REDUCE_LEAST_ROW_BYTES);
+    return (const float *)laid_out.data;
+}
+
 static void reduce_unfolded(struct evaluation *evaluation, struct step step, const struct view *to,
                             const struct view *from)
 {
-    int size = td_dtype_size(from->layout.dtype);
+    if (step.centres)
+        step.laid_out_centres = lay_out_centres(evaluation, *step.centres, from);
+    int size = td_dtype_size(reduction_lane_dtype(step.reduction, from->layout.dtype));
     int64_t least_columns = REDUCE_LEAST_ROW_BYTES / size;
     bool runs_along = step.inner == 1 && view_pitch(from, AXIS_LENGTH) == size &&
                       reduction_runs_along(step.reduction, size, size_of(from, AXIS_LENGTH));
@@ -176,7 +200,8 @@ static void reduce_blocks(struct evaluation *evaluation, struct step step, const
     struct view partials = workspace_view(evaluation, to->layout.dtype, &shape);
     struct step down = {.reduction = step.reduction,
                         .index_step = step.index_step * lanes,
-                        .prefetches = step.prefetches};
+                        .prefetches = step.prefetches,
+                        .centres = step.centres};
 
     /*
      * Rows left over become lanes of their own. They are the end of one more folded row, which
@@ -252,6 +277,12 @@ static void reduce_piece(struct evaluation *evaluation, const struct node *node,
     };
     char *top = evaluation->top;
     struct view from = evaluate_fetch(evaluation, input, &strip, reduction_packed_axes(node));
+    struct view centres;
+    if (parameters->reduction == REDUCE_DEVIATIONS) {
+        struct box centres_box = reduction_centres_box(strip);
+        centres = evaluate_fetch(evaluation, node->inputs[1], &centres_box, 0);
+        step.centres = &centres;
+    }
     reduce_strip(evaluation, step, parameters->block, &result, &from);
     evaluation->top = top;
 }

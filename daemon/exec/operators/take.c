@@ -2,15 +2,6 @@
 #include "daemon/exec/evaluate.h"
 #include "kernels/reduce/reduce.h"
 
-/* The box of the table that has the columns of a box of the result. */
-static struct box entries_box(const struct node *table, const struct box *box)
-{
-    struct box entries = *box;
-    entries.start[0] = 0;
-    entries.count[0] = table->shape.size[0];
-    return entries;
-}
-
 /* A client can change an index at any moment, so it is read just once. */
 static int64_t clamped_index(const struct view *indices, int64_t position, int64_t entries)
 {
@@ -25,10 +16,10 @@ static int64_t clamped_index(const struct view *indices, int64_t position, int64
 static void fetch_entries(struct evaluation *evaluation, const struct node *table, struct box entry,
                           const struct view *indices, const struct view *result)
 {
-    entry.count[0] = 1;
+    entry.count[TAKE_ENTRY] = 1;
     for (int64_t i = 0; i < indices->layout.shape.size[0]; i++) {
-        entry.start[0] = clamped_index(indices, i, table->shape.size[0]);
-        struct view row = view_slice(*result, 0, i, 1);
+        entry.start[TAKE_ENTRY] = clamped_index(indices, i, table->shape.size[TAKE_ENTRY]);
+        struct view row = view_slice(*result, TAKE_ENTRY, i, 1);
         evaluate_into(evaluation, table, &entry, &row);
     }
 }
@@ -42,9 +33,12 @@ static void look_up(const struct reduce_kernels *kernels, const struct view *tab
         .indices = indices->data,
         .count = (ptrdiff_t)indices->layout.shape.size[0],
         .table = table->data,
-        .entries = (ptrdiff_t)layout->shape.size[0],
-        .entry_pitch = view_pitch(table, 0),
-        .entry_bytes = (ptrdiff_t)layout->shape.size[1] * td_dtype_size(layout->dtype),
+        .entries = (ptrdiff_t)layout->shape.size[TAKE_ENTRY],
+        .entry_pitch = view_pitch(table, TAKE_ENTRY),
+        .entry_bytes = (ptrdiff_t)layout->shape.size[TAKE_WIDTH] * td_dtype_size(layout->dtype),
+        .tables = (ptrdiff_t)layout->shape.size[TAKE_OUTER],
+        .table_pitch = view_pitch(table, TAKE_OUTER),
+        .to_pitch = view_pitch(result, TAKE_OUTER),
     };
     if (indices->layout.dtype == TD_U8)
         kernels->take_u8(&job);
@@ -56,7 +50,7 @@ void evaluate_take(struct evaluation *evaluation, const struct node *node, const
                    const struct view *result)
 {
     const struct node *table = node->inputs[TAKE_TABLE];
-    struct box entries = entries_box(table, box);
+    struct box entries = take_entries_box(node, box);
     bool one_by_one = take_fetches_entries(node);
     struct view whole_table = {0};
     if (!one_by_one)
@@ -64,11 +58,11 @@ void evaluate_take(struct evaluation *evaluation, const struct node *node, const
 
     char *top = evaluation->top;
     int64_t most = take_strip_length(node);
-    for (int64_t done = 0; done < box->count[0]; done += most) {
-        int64_t count = box->count[0] - done < most ? box->count[0] - done : most;
-        struct box strip = {1, {box->start[0] + done}, {count}, {1}};
+    for (int64_t done = 0; done < box->count[TAKE_ENTRY]; done += most) {
+        int64_t count = box->count[TAKE_ENTRY] - done < most ? box->count[TAKE_ENTRY] - done : most;
+        struct box strip = {1, {box->start[TAKE_ENTRY] + done}, {count}, {1}};
         struct view indices = evaluate_fetch(evaluation, node->inputs[TAKE_INDICES], &strip, 1);
-        struct view rows = view_slice(*result, 0, done, count);
+        struct view rows = view_slice(*result, TAKE_ENTRY, done, count);
         if (one_by_one)
             fetch_entries(evaluation, table, entries, &indices, &rows);
         else

@@ -22,13 +22,6 @@ SIMD_INLINE void vu8_store_half(void *to, vu8 v)
     _mm_storeu_si128(to, _mm256_castsi256_si128((__m256i)v));
 }
 
-SIMD_INLINE vf32 vf32_load_once(const void *from)
-{
-    vf32 v = vf32_load(from);
-    __asm__("" : "+v"(v));
-    return v;
-}
-
 SIMD_INLINE vf32 vf32_max_ordinary(vf32 a, vf32 b)
 {
     return _mm256_max_ps(a, b);

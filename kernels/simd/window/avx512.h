@@ -20,13 +20,6 @@ SIMD_INLINE void vu8_store_half(void *to, vu8 v)
     _mm256_storeu_si256(to, _mm512_castsi512_si256((__m512i)v));
 }
 
-SIMD_INLINE vf32 vf32_load_once(const void *from)
-{
-    vf32 v = vf32_load(from);
-    __asm__("" : "+v"(v));
-    return v;
-}
-
 SIMD_INLINE vf32 vf32_max_ordinary(vf32 a, vf32 b)
 {
     return _mm512_max_ps(a, b);

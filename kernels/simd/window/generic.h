@@ -29,12 +29,6 @@ SIMD_INLINE void vu8_store_half(void *to, vu8 v)
     memcpy(to, &v, VECTOR_BYTES / 2);
 }
 
-/* For a vector that is used several times. With AVX, GCC would load it again for each use. */
-SIMD_INLINE vf32 vf32_load_once(const void *from)
-{
-    return vf32_load(from);
-}
-
 /* vf32_max() where neither is NaN or -0. */
 SIMD_INLINE vf32 vf32_max_ordinary(vf32 a, vf32 b)
 {

@@ -20,11 +20,6 @@ SIMD_INLINE void vu8_store_half(void *to, vu8 v)
     vst1_u8(to, vget_low_u8(v));
 }
 
-SIMD_INLINE vf32 vf32_load_once(const void *from)
-{
-    return vf32_load(from);
-}
-
 SIMD_INLINE vf32 vf32_max_ordinary(vf32 a, vf32 b)
 {
     return vf32_max(a, b);

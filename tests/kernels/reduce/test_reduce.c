@@ -19,12 +19,12 @@ static const char *const names[] = {"sum", "mean", "amax", "amin", "argmax", "ar
 
 /* [outer, length, inner] for each way to cut a reduction, on both sides of its limits. */
 static const int64_t shapes[][3] = {
-    {1, 1, 1},     {1, 63, 1},    {1, 64, 1},    {3, 79, 1},    {2, 255, 1},   {70, 257, 1},
-    {1, 16384, 1}, {2, 16385, 1}, {1, 50001, 1}, {4100, 3, 1},  {130, 2, 1},   {67, 21, 1},
-    {1, 9001, 3},  {3, 700, 2},   {2, 600, 7},   {1, 1300, 15}, {1, 1100, 16}, {1, 600, 40},
-    {40, 5, 3},    {1, 257, 64},  {2, 80, 130},  {1, 129, 300}, {1, 9, 4200},  {3, 1, 70},
-    {5, 31, 1},    {5, 32, 1},    {3, 127, 1},   {3, 128, 1},   {2, 513, 1},   {2, 4095, 1},
-    {2, 4096, 1},  {3, 8200, 1},
+    {1, 1, 1},     {1, 63, 1},    {1, 64, 1},     {3, 79, 1},    {2, 255, 1},   {70, 257, 1},
+    {1, 16384, 1}, {2, 16385, 1}, {1, 50001, 1},  {4100, 3, 1},  {130, 2, 1},   {67, 21, 1},
+    {1, 9001, 3},  {3, 700, 2},   {2, 600, 7},    {1, 1300, 15}, {1, 1100, 16}, {1, 600, 40},
+    {40, 5, 3},    {1, 257, 64},  {2, 80, 130},   {1, 129, 300}, {1, 9, 4200},  {3, 1, 70},
+    {5, 31, 1},    {5, 32, 1},    {3, 127, 1},    {3, 128, 1},   {2, 513, 1},   {2, 4095, 1},
+    {2, 4096, 1},  {3, 8200, 1},  {1, 16, 17000}, {2, 4101, 3},  {9, 70, 3},
 };
 
 static enum td_dtype result_dtype(enum function function, enum td_dtype dtype)
@@ -225,6 +225,43 @@ Test(reduce, a_float_sum_depends_only_on_the_shape)
         tensor_free(&whole);
         tensor_free(&moved);
         tensor_free(&x);
+    }
+}
+
+Test(reduce, deviations_have_the_bits_of_the_same_terms_summed_plainly)
+{
+    static const char *const programs[][2] = {
+        {"y = sum((x - c) ** 2, 1)", "y = sum(abs((x - c) ** 2), 1)"},
+        {"y = sum(((x - c) ** 2) ** 2, 1)", "y = sum(abs(((x - c) ** 2) ** 2), 1)"},
+        {"y = sum((x * 3 - c[0]) ** 2, 1)", "y = sum(abs((x * 3 - c[0]) ** 2), 1)"},
+    };
+    uint64_t random = 8;
+    for (size_t i = 0; i < sizeof shapes / sizeof *shapes * TD_DTYPE_COUNT; i++) {
+        const int64_t *size = shapes[i / TD_DTYPE_COUNT];
+        if (size[2] == 1)
+            continue;
+        struct tensor inputs[] = {
+            random_input(&random, i % TD_DTYPE_COUNT, size),
+            tensor_new(&random, "c", TD_F32, (struct td_shape){3, {size[0], 1, size[2]}},
+                       STRIDES_RANDOM),
+        };
+        for (int64_t k = 0; k < size[0] * size[2]; k++)
+            tensor_set(&inputs[1], k, (double)random_between(&random, -999, 999) / 7);
+        struct td_shape shape = {2, {size[0], size[2]}};
+        struct tensor y = tensor_new(&random, "y", TD_F32, shape, STRIDES_DENSE);
+        struct tensor plain = tensor_new(&random, "y", TD_F32, shape, STRIDES_DENSE);
+        const char *const *pair = programs[random_between(&random, 0, 2)];
+        run_program(kernels_available(0), pair[1], inputs, 2, &plain);
+        for (int set = 0; kernels_available(set); set++) {
+            run_program(kernels_available(set), pair[0], inputs, 2, &y);
+            cr_assert(memcmp(y.view.data, plain.view.data, td_layout_bytes(&y.view.layout)) == 0,
+                      "%s on %s, %s", pair[0], kernels_available(set)->name,
+                      td_shape_format(&inputs[0].view.layout.shape).text);
+        }
+        tensor_free(&plain);
+        tensor_free(&y);
+        tensor_free(&inputs[1]);
+        tensor_free(&inputs[0]);
     }
 }
 

@@ -89,12 +89,13 @@ def pad(x, widths, value=Bare(0, True, "0")):
     return np.pad(x, widths, constant_values=cast(value, x.dtype))
 
 
-def take(table, i):
+def take(table, i, axis=0):
     table = tensor(table)
     i = operand(i)
+    axis = integers(axis)
     require(isinstance(i, np.ndarray) and i.dtype != F32, "not an integer tensor")
-    require(table.ndim > 0 and len(table) > 0, "nothing to take")
-    return table[np.clip(i.astype(np.int64), 0, len(table) - 1)]
+    require(-table.ndim <= axis < table.ndim and table.shape[axis] > 0, "nothing to take")
+    return np.asarray(np.take(table, i.astype(np.int64), axis, mode="clip"))
 
 
 def flatnonzero(x, size):
