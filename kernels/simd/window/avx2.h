@@ -5,15 +5,22 @@
 #define HAS_SIGNED_BYTE_MAX 1
 #define ORDINARY_MAX_IS_QUICKER 1
 
+/* Cores with 128-bit units take eight operations over vperm2i128, and three over these two. */
+SIMD_INLINE __m256i straddle(vu8 front, vu8 back)
+{
+    __m256i middle = _mm256_castsi128_si256(_mm256_extracti128_si256((__m256i)front, 1));
+    return _mm256_inserti128_si256(middle, _mm256_castsi256_si128((__m256i)back), 1);
+}
+
 SIMD_INLINE vu8 vu8_following(vu8 v, vu8 next)
 {
-    __m256i middle = _mm256_permute2x128_si256((__m256i)v, (__m256i)next, 0x21);
+    __m256i middle = straddle(v, next);
     return (vu8)_mm256_alignr_epi8(middle, (__m256i)v, 1);
 }
 
 SIMD_INLINE vu8 vu8_preceding(vu8 previous, vu8 v)
 {
-    __m256i middle = _mm256_permute2x128_si256((__m256i)previous, (__m256i)v, 0x21);
+    __m256i middle = straddle(previous, v);
     return (vu8)_mm256_alignr_epi8((__m256i)v, middle, 15);
 }
 
