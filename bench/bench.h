@@ -115,8 +115,9 @@ struct work {
     int threads;
     /* The daemon's. */
     const char *isa;
-    /* See --fresh. */
+    /* See --fresh and --spare-core. */
     bool fresh;
+    bool spare_core;
     /* NULL without --python. */
     struct python *python;
     size_t input_count;

@@ -32,6 +32,7 @@ struct options {
     double seconds;
     const char *isa;
     bool fresh;
+    bool spare_core;
     const char *python;
     FILE *results;
     char **patterns;
@@ -43,6 +44,8 @@ static const struct argp_option flags[] = {
     {"seconds", 'S', "S", 0, "Of timing in all, though each line takes 3 rounds (default: 120)", 0},
     {"isa", 'i', "NAME", 0, "For the daemon, and for the rivals that can be held to it", 0},
     {"fresh", 'f', NULL, 0, "Time writing the inputs and reading the output too", 0},
+    {"spare-core", 'c', NULL, 0, "Allow a processor more than there are threads, for the client",
+     0},
     {"python", 'p', "COMMAND", 0, "Race the libraries of this interpreter too, unless it is no", 0},
     {"save", 'o', "FILE", 0, "Add the results to FILE, for a report", 0},
     {0},
@@ -101,6 +104,9 @@ static error_t parse_flag(int key, char *text, struct argp_state *state)
     case 'f':
         options->fresh = true;
         return 0;
+    case 'c':
+        options->spare_core = true;
+        return 0;
     case 'p':
         options->python = strcmp(text, "no") == 0 ? NULL : text;
         return 0;
@@ -153,7 +159,7 @@ static struct service {
     char flags[64];
     tensord *connection;
     struct python python;
-    /* As many as there are threads, for the client, the daemon and the rivals alike. */
+    /* For the client, the daemon and the rivals alike. */
     cpu_set_t processors;
 } services[MAX_CHOICES];
 
@@ -209,6 +215,7 @@ static void run_row(const struct row *row, const struct options *options, double
                 .threads = options->threads[i],
                 .isa = options->isa,
                 .fresh = options->fresh,
+                .spare_core = options->spare_core,
                 .python = options->python ? &services[i].python : NULL,
                 .connection = services[i].connection,
             };
@@ -233,7 +240,7 @@ int main(int argc, char **argv)
 
     atexit(stop_services);
     for (size_t i = 0; i < options.thread_count; i++)
-        services[i].processors = first_processors(options.threads[i]);
+        services[i].processors = first_processors(options.threads[i] + options.spare_core);
     for (size_t i = 0; i < options.thread_count; i++)
         start_service(&services[i], options.threads[i], &options);
 

@@ -11,6 +11,7 @@ class Result(NamedTuple):
     threads: int
     isa: str
     fresh: bool
+    spare_core: bool
     # Of the inputs and the outputs.
     size_bytes: int
     our_microseconds: float
@@ -29,9 +30,10 @@ def save(path: str, results: list[Result]) -> None:
 
 
 def parse(line: str) -> Result:
-    work, shape, threads, isa, fresh, size, ours, rival, is_limit, theirs, ratio = line.split("\t")
-    return Result(work, shape, int(threads), isa, fresh == "1", int(size), float(ours), rival,
-                  is_limit == "1", float(theirs), float(ratio))
+    (work, shape, threads, isa, fresh, spare_core, size, ours, rival, is_limit, theirs,
+     ratio) = line.split("\t")
+    return Result(work, shape, int(threads), isa, fresh == "1", spare_core == "1", int(size),
+                  float(ours), rival, is_limit == "1", float(theirs), float(ratio))
 
 
 def load(path: str) -> list[Result]:

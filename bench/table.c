@@ -51,9 +51,10 @@ void save_standings(FILE *file, const struct work *work, const struct standings 
         const struct standing *standing = &standings->rivals[i];
         fprintf(file, "%s\t", work->row->name);
         print_shape(file, work);
-        fprintf(file, "\t%d\t%s\t%d\t%zu\t%.1f\t%s\t%d\t%.1f\t%.3f\n", work->threads, work->isa,
-                work->fresh, work_bytes(work), standings->microseconds, standing->rival.name,
-                standing->rival.role == LIMIT, standing->microseconds, standing->ratio);
+        fprintf(file, "\t%d\t%s\t%d\t%d\t%zu\t%.1f\t%s\t%d\t%.1f\t%.3f\n", work->threads, work->isa,
+                work->fresh, work->spare_core, work_bytes(work), standings->microseconds,
+                standing->rival.name, standing->rival.role == LIMIT, standing->microseconds,
+                standing->ratio);
     }
     if (fflush(file) != 0)
         error(1, errno, "cannot save the results");

@@ -62,8 +62,8 @@ def run(td: tensord.Client, race: Race, options: argparse.Namespace) -> list[res
     calls = [frame_after_frame(each, race, options.fresh) for each in (race.ours, *rivals.values())]
     ours, *standings = racing.race(calls, options.seconds)
     return [results.Result(race.name, race.input, threads, td.info["isa"], options.fresh,
-                           race.read_bytes + race.written_bytes, ours.microseconds, name,
-                           name == LIMIT, *standing)
+                           options.spare_core, race.read_bytes + race.written_bytes,
+                           ours.microseconds, name, name == LIMIT, *standing)
             for name, standing in zip(rivals, standings)]
 
 
@@ -97,13 +97,15 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=1, help="for each row (default: 1)")
     parser.add_argument("--fresh", action="store_true",
                         help="time writing the input and reading the result too")
+    parser.add_argument("--spare-core", action="store_true",
+                        help="allow a processor more than there are threads, for the client")
     parser.add_argument("--save", metavar="FILE", help="add the results to FILE, for a report")
     parser.add_argument("only", nargs="?", default="", help="run the rows whose name has this")
     options = parser.parse_args()
 
     for threads in options.threads or (1, 2):
         libraries.set_environment(threads, options.isa)
-        racing.on_processors(threads, partial(print_rows, options, threads))
+        racing.on_processors(threads + options.spare_core, partial(print_rows, options, threads))
 
 
 if __name__ == "__main__":

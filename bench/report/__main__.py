@@ -1,7 +1,7 @@
 """Prints each target's verdict from saved results, as Markdown, and draws them.
 
-The first results in the file get the full table and the chart. Those for another instruction set,
-or for fresh data, share a second table.
+The first results in the file get the full table and the chart. Those of other modes, such as fresh
+data, share a second table.
 """
 
 import argparse

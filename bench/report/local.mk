@@ -9,7 +9,7 @@ CLEANFILES += performance.md performance.svg performance.tsv
 # The rows that verdicts.py has targets for.
 REPORT_ROWS = add relu "pow*" "maxpool*" residual "normalise*" "tiny request"
 # Each gets a run of its own, after the plain one. On ARM: make bench-report REPORT_MODES=--fresh
-REPORT_MODES = --fresh --isa=avx2
+REPORT_MODES = --fresh --spare-core --isa=avx2
 REPORT_KERNELS = --seconds 50 $(REPORT_ROWS)
 REPORT_PIPELINES = --seconds 1
 

@@ -72,7 +72,8 @@ def modes_table(verdicts: list[Verdict], usual: Mode) -> Iterator[str]:
     modes = dict.fromkeys(verdict.mode for verdict in verdicts)
     headings = {"Work": "---", "Input": "---"}
     for mode in modes:
-        notes = ["fresh data"] * mode.fresh + [mode.isa] * (mode.isa != usual.isa)
+        notes = (["fresh data"] * mode.fresh + ["a spare core"] * mode.spare_core
+                 + [mode.isa] * (mode.isa != usual.isa))
         name = ", ".join(notes) or "warm data"
         headings.update({f"With {name}: peer": "--:", f"With {name}: limit": "--:"})
     return table(headings, (

@@ -58,6 +58,7 @@ TARGETS = [
 class Mode(NamedTuple):
     isa: str
     fresh: bool
+    spare_core: bool
 
 
 class Verdict(NamedTuple):
@@ -69,7 +70,7 @@ class Verdict(NamedTuple):
 
     @property
     def mode(self) -> Mode:
-        return Mode(self.peer.isa, self.peer.fresh)
+        return Mode(self.peer.isa, self.peer.fresh, self.peer.spare_core)
 
     @property
     def word(self) -> str:
@@ -84,7 +85,8 @@ def races(results: list[Result]) -> list[list[Result]]:
     """A rival's later result replaces its earlier one, so a spoilt race can be run again."""
     rivals: dict[object, dict[str, Result]] = defaultdict(dict)
     for result in results:
-        race = result.work, result.input, result.threads, result.isa, result.fresh
+        race = (result.work, result.input, result.threads, result.isa, result.fresh,
+                result.spare_core)
         rivals[race][result.rival] = result
     return [list(race.values()) for race in rivals.values()]
 

@@ -70,6 +70,8 @@ def parse_options() -> argparse.Namespace:
                                       "always use their best")
     parser.add_argument("--threads", type=int, default=1,
                         help="for each side, on as many processors (default: 1)")
+    parser.add_argument("--spare-core", action="store_true",
+                        help="allow one processor more, for the client")
     parser.add_argument("--size", action="append", choices=[size.name for size in SIZES],
                         help="may be repeated (default: all; the largest needs 6 GB)")
     parser.add_argument("--every-case", action="store_true",
@@ -84,7 +86,8 @@ def parse_options() -> argparse.Namespace:
 
 def main() -> None:
     options = parse_options()
-    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:options.threads])
+    processors = options.threads + options.spare_core
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:processors])
     cv2.setNumThreads(options.threads)
     np.seterr(all="ignore")
     print(f"OpenCV {cv2.__version__}, NumPy {np.__version__}; threads: {options.threads}.")
