@@ -11,6 +11,7 @@ KERNEL_SOURCES += \
 	kernels/window/max3x3.c \
 	kernels/window/max3x3_flat.c \
 	kernels/window/max3x3_narrow.c \
+	kernels/window/max3x3_strips.c \
 	kernels/window/parts.h \
 	kernels/window/pick.c \
 	kernels/window/slide.c \

@@ -8,6 +8,8 @@
 #include "kernels/simd/window.h"
 #include "kernels/window/parts.h"
 
+#include <stdlib.h>
+
 enum {
     MOST_ROWS = 5,
     /* Hardware is slow to follow four rows at once. Shorter ones are mostly found in the cache. */
@@ -135,6 +137,8 @@ SIMD_INLINE void run_stride1(const struct row_pair *pair, struct row_shape shape
         previous = second;
         current = third;
     }
+    if (shape.outputs >= SHORTEST_PREFETCHED_ROW)
+        prefetch_stride1(pair, at);
     if (at < end - VECTOR_BYTES) {
         struct both second = max_down(pair, at + VECTOR_BYTES);
         store_across(pair, at, previous, current, second);
@@ -266,6 +270,15 @@ SIMD_INLINE void max_planes(struct window_block block, struct row_shape shape, i
     }
 }
 
+/* Walking down rows that are far apart would use few sets of the cache, and no prefetcher. */
+static bool suits_strips(const struct window_block *block)
+{
+    return LOADS_BEAT_SHIFTS && block->x.outputs > VECTOR_BYTES &&
+           block->x.outputs < SHORTEST_PREFETCHED_ROW &&
+           labs(block->from.pitch) < SHORTEST_PREFETCHED_ROW &&
+           labs(block->to.pitch) < SHORTEST_PREFETCHED_ROW;
+}
+
 bool ISA_SYMBOL(window_max3x3)(const struct window_block *block, bool is_signed)
 {
     const struct window_axis *x = &block->x;
@@ -283,7 +296,9 @@ bool ISA_SYMBOL(window_max3x3)(const struct window_block *block, bool is_signed)
     };
     if (!centres_are_inputs(x) || (x->stride == 2 && x->outputs - shape.pads_right < VECTOR_BYTES))
         return false;
-    if (x->stride == 1 && is_signed)
+    if (x->stride == 1 && suits_strips(block))
+        ISA_SYMBOL(window_max3x3_strips)(block, is_signed);
+    else if (x->stride == 1 && is_signed)
         max_planes(*block, shape, 1, true);
     else if (x->stride == 1)
         max_planes(*block, shape, 1, false);

@@ -18,6 +18,8 @@ void ISA_SYMBOL(window_divide)(const struct division *division);
 bool ISA_SYMBOL(window_max3x3)(const struct window_block *block, bool is_signed);
 /* For rows of results that are shorter than a vector. */
 void ISA_SYMBOL(window_max3x3_narrow)(const struct window_block *block, bool is_signed);
+/* For stride 1, rows of results that are a few vectors long, and no centre in the padding. */
+void ISA_SYMBOL(window_max3x3_strips)(const struct window_block *block, bool is_signed);
 /* False, with nothing done, unless the block is narrow planes with no gaps. */
 bool ISA_SYMBOL(window_max3x3_flat)(const struct window_block *block, bool is_signed);
 void ISA_SYMBOL(window_correlate)(const struct correlation *correlation);

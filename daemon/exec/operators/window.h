@@ -26,30 +26,3 @@ static inline ptrdiff_t window_axis_span(const struct window_axis *axis)
 {
     return (axis->outputs - 1) * axis->stride + axis->size;
 }
-
-/* The axis of only `count` of the outputs, from `first`. It keeps all the inputs. */
-static inline struct window_axis window_axis_part(struct window_axis axis, ptrdiff_t first,
-                                                  ptrdiff_t count)
-{
-    axis.before -= first * axis.stride;
-    axis.outputs = lesser(count, axis.outputs - first);
-    return axis;
-}
-
-/* One plane of a block. */
-static inline struct window_block window_plane(struct window_block block, ptrdiff_t plane)
-{
-    block.to.data += plane * block.to_plane_pitch;
-    block.from.data += plane * block.from_plane_pitch;
-    block.planes = 1;
-    return block;
-}
-
-/* At most `count` rows of a block's results, from `first`. */
-static inline struct window_block window_rows(struct window_block block, ptrdiff_t first,
-                                              ptrdiff_t count)
-{
-    block.y = window_axis_part(block.y, first, count);
-    block.to = rows_skip(block.to, first);
-    return block;
-}

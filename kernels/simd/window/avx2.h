@@ -3,6 +3,7 @@
 #include "kernels/simd/simd.h"
 
 #define HAS_SIGNED_BYTE_MAX 1
+#define LOADS_BEAT_SHIFTS 1
 #define ORDINARY_MAX_IS_QUICKER 1
 
 /* Cores with 128-bit units take eight operations over vperm2i128, and three over these two. */

@@ -3,6 +3,7 @@
 #include "kernels/simd/simd.h"
 
 #define HAS_SIGNED_BYTE_MAX 1
+#define LOADS_BEAT_SHIFTS 0
 #define ORDINARY_MAX_IS_QUICKER 1
 
 SIMD_INLINE vu8 vu8_following(vu8 v, vu8 next)

@@ -4,6 +4,8 @@
 
 /* Whether vi8_max() is as quick as vu8_max(). */
 #define HAS_SIGNED_BYTE_MAX 0
+/* Whether an unaligned load is quicker than vu8_following(). */
+#define LOADS_BEAT_SHIFTS 0
 /* Whether vf32_max_ordinary() takes fewer instructions than vf32_max(). */
 #define ORDINARY_MAX_IS_QUICKER 1
 

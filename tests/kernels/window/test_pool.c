@@ -132,7 +132,8 @@ Test(pool, bytes_3x3_at_every_width)
     for (int width = 1; width <= 200; width++) {
         for (int stride = 1; stride <= 2; stride++) {
             struct side side = {3, stride, 1, 1};
-            struct image_shape shape = {1 + 64 / width, random_between(&random, 1, 15), width, 0};
+            struct image_shape shape = {
+                1 + 64 / width, random_between(&random, 1, width % 16 == 1 ? 300 : 15), width, 0};
             enum td_dtype dtype = random_between(&random, 0, 1) ? TD_I8 : TD_U8;
             check_pool(&random, (struct pool){side, side, .ceil = false}, dtype, shape);
         }
