@@ -1,6 +1,7 @@
 # Compiled once for each instruction set.
 KERNEL_SOURCES = \
 	kernels/table.c \
+	kernels/map/affine.c \
 	kernels/map/binary.c \
 	kernels/map/f32.c \
 	kernels/map/i16.c \

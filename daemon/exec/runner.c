@@ -78,6 +78,53 @@ static stage_function find_pair(const struct runner *runner, const struct map_st
     return NULL;
 }
 
+/* Whether the steps between the first load and the last store are these, on f32 and with no slot.
+ */
+static bool computes(const struct map_program *program, const enum operation *operations, int count)
+{
+    if (program->step_count != count + 2 || program->slot_count > 0)
+        return false;
+    for (int i = 0; i < count; i++) {
+        const struct map_step *step = &program->steps[1 + i];
+        if (step->operation != operations[i] || step->lanes != LANES_F32)
+            return false;
+    }
+    return program->steps[count + 1].dtype == TD_F32;
+}
+
+/* NULL unless one loop does the work of all the stages. */
+static program_loop *find_affine_loop(const struct runner *runner)
+{
+    static const enum operation residual[] = {OP_MULTIPLY, OP_ADD, OP_ADD, OP_RELU};
+    static const enum operation centre[] = {OP_SUBTRACT, OP_MULTIPLY};
+    const struct affine_loops *loops = runner->kernels->affine;
+    const struct map_program *program = runner->program;
+    const struct map_step *steps = program->steps;
+    if (program->step_count < 4 ||
+        reads_scalar(runner, &steps[1]) != reads_scalar(runner, &steps[2]))
+        return NULL;
+    /* Streamed floats wait for memory either way, and the stages' pace suits it better. */
+    if (runner->streaming && steps->dtype == TD_F32)
+        return NULL;
+    bool has_scalars = reads_scalar(runner, &steps[1]);
+    if (computes(program, residual, 2))
+        return loops->scale[steps->dtype][has_scalars];
+    if (computes(program, centre, 2))
+        return loops->centre[steps->dtype][has_scalars];
+    bool is_residual = computes(program, residual, 4) && steps->dtype == TD_F32 && has_scalars &&
+                       !reads_scalar(runner, &steps[3]);
+    return is_residual ? loops->residual : NULL;
+}
+
+static program_loop *find_program_loop(const struct runner *runner)
+{
+    const struct map_step *first = runner->program->steps;
+    if (reads_scalar(runner, first))
+        return runner->kernels->run;
+    program_loop *affine = find_affine_loop(runner);
+    return affine ? affine : runner->kernels->stages[first->lanes]->start[first->dtype];
+}
+
 static bool works_in_place(const struct runner *runner)
 {
     const struct map_program *program = runner->program;
@@ -90,13 +137,16 @@ static bool works_in_place(const struct runner *runner)
     return false;
 }
 
-/* Prefetching a result that will stay in the cache only slows its stores. */
+/* Prefetching a result that will stay in the cache slows its stores, unless they are the most. */
 static bool needs_prefetching(const struct runner *runner, const struct evaluation *evaluation,
                               const struct map_step *step)
 {
     if (workspace_holds(evaluation, runner->streams[step->index].row))
         return false;
-    if (step->operation == OP_STORE)
+    const struct map_program *program = runner->program;
+    bool widens = runner->streams[step->index].element_size >
+                  runner->streams[program->steps->index].element_size;
+    if (step->operation == OP_STORE && !widens)
         return evaluation->cache_use == CACHE_STREAM;
     return evaluation->cache_use != CACHE_HOLDS_THEM;
 }
@@ -120,11 +170,7 @@ static void link_stages(struct runner *runner, struct evaluation *evaluation)
         };
     }
     runner->stages[program->step_count].run = NULL;
-
-    const struct map_step *first = program->steps;
-    runner->run = reads_scalar(runner, first)
-                      ? runner->kernels->run
-                      : runner->kernels->stages[first->lanes]->start[first->dtype];
+    runner->run = find_program_loop(runner);
 }
 
 void runner_link(struct runner *runner, struct evaluation *evaluation, size_t row_length)

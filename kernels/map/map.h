@@ -155,6 +155,20 @@ struct binary_loops {
     binary_loop *scalar;
 };
 
+/*
+ * Whole programs that store f32. Most go by the dtype of x, which is a stream, and then by whether
+ * a and b are both scalars or both streams. What there is no loop for is NULL. Only those for u8
+ * can store past the cache.
+ */
+struct affine_loops {
+    /* x * a + b */
+    program_loop *scale[TD_DTYPE_COUNT][2];
+    /* (x - a) * b */
+    program_loop *centre[TD_DTYPE_COUNT][2];
+    /* relu(x * a + b + r), of f32 and scalars */
+    program_loop *residual;
+};
+
 struct map_kernels {
     size_t vector_bytes;
     size_t block_bytes;
@@ -165,6 +179,7 @@ struct map_kernels {
     const struct stage_pair *pairs;
     /* By operation, then by whether a relu follows. */
     const struct binary_loops (*binary)[2];
+    const struct affine_loops *affine;
     /*
      * What take_u8() costs for each element, in instructions on 16-byte vectors, with 256 entries.
      * A dearer program of one u8 stream is turned into such a table.

@@ -9,22 +9,11 @@ SIMD_INLINE bool is_signed_dtype(enum td_dtype dtype)
     return dtype == TD_I8 || dtype == TD_I16;
 }
 
-/* td_dtype_size(), but it folds. */
-SIMD_INLINE int width_of(enum td_dtype dtype)
-{
-    if (dtype == TD_I8 || dtype == TD_U8)
-        return 1;
-    return dtype == TD_I16 || dtype == TD_U16 ? 2 : 4;
-}
-
 SIMD_INLINE vf32 load_one_widened(const char *from, enum td_dtype dtype, int lane_size)
 {
-    bool is_signed = is_signed_dtype(dtype);
     if (lane_size == 2)
-        return (vf32)load_short_lanes(from, is_signed);
-    if (width_of(dtype) == 2)
-        return (vf32)(is_signed ? vi32_load_i16(from) : vi32_load_u16(from));
-    return (vf32)(is_signed ? vi32_load_i8(from) : vi32_load_u8(from));
+        return (vf32)load_short_lanes(from, is_signed_dtype(dtype));
+    return (vf32)load_lanes(from, dtype);
 }
 
 /* Doubles the width of the first `count` vectors' elements, into twice as many vectors. */
@@ -43,7 +32,7 @@ SIMD_INLINE void widen_in_place(vf32 v[STAGE_VECTORS], int count, int size, bool
 SIMD_INLINE void load_widened(vf32 v[STAGE_VECTORS], const char *from, enum td_dtype dtype,
                               int lane_size)
 {
-    const int size = width_of(dtype);
+    const int size = element_size(dtype);
     const int ratio = lane_size / size;
     if (SIMD_WIDENS_ON_LOAD && ratio > 1) {
         UNROLLED
@@ -63,7 +52,7 @@ SIMD_INLINE void load_widened(vf32 v[STAGE_VECTORS], const char *from, enum td_d
 /* One vector of the dtype from as many of the accumulator's as it takes, with saturation. */
 SIMD_INLINE vu8 pack_lanes(const vf32 *v, enum td_dtype dtype, int lane_size)
 {
-    if (width_of(dtype) == lane_size)
+    if (element_size(dtype) == lane_size)
         return (vu8)v[0];
     if (dtype == TD_U16)
         return (vu8)vu16_pack((vi32)v[0], (vi32)v[1]);
@@ -77,7 +66,7 @@ SIMD_INLINE vu8 pack_lanes(const vf32 *v, enum td_dtype dtype, int lane_size)
 SIMD_INLINE void store_narrowed(const vf32 v[STAGE_VECTORS], char *to, enum td_dtype dtype,
                                 int lane_size)
 {
-    const int ratio = lane_size / width_of(dtype);
+    const int ratio = lane_size / element_size(dtype);
     UNROLLED
     for (int i = 0; i < STAGE_VECTORS / ratio; i++)
         vu8_store(to + i * VECTOR_BYTES, pack_lanes(v + i * ratio, dtype, lane_size));

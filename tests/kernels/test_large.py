@@ -39,3 +39,20 @@ def test_rows_at_every_alignment(connection, program, dtype, reference):
                     {"out": target.describe(out, connection.attach(target))})
     assert_array_equal(out, reference(x))
     assert (padded[:, [0, -1]] == 7).all()
+
+
+@pytest.mark.parametrize("program, reference", [
+    ("x * 0.3 + 7", lambda x: x * np.float32(0.3) + np.float32(7)),
+    ("(x - [1, 2, 3]) * [4, 5, 6]", lambda x: (x - np.float32([1, 2, 3])) * np.float32([4, 5, 6])),
+])
+@pytest.mark.parametrize("offset", [0, 1])
+def test_a_frame_is_normalised(connection, program, reference, offset):
+    shape = (1501, 1499, 3)
+    source, target = Memory(np.prod(shape)), Memory(4 * np.prod(shape) + 4)
+    x = source.array("u8", shape)
+    x[:] = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
+    out = target.array("f32", (x.size + 1,))[offset:][:x.size].reshape(shape)
+
+    connection.call("run", program, {"x": source.describe(x, connection.attach(source))},
+                    {"out": target.describe(out, connection.attach(target))})
+    assert_array_equal(out, reference(x))

@@ -1,4 +1,5 @@
 PYTEST_FILES += \
+	tests/language/test_affine.py \
 	tests/language/test_aliasing.py \
 	tests/language/test_cases.py \
 	tests/language/test_errors.py \
