@@ -80,8 +80,7 @@ SIMD_INLINE void average_vectors(uint8_t *to, const uint8_t *from, ptrdiff_t pit
 {
     ptrdiff_t step = channels * VECTOR_BYTES;
     for (const uint8_t *end = to + count * step; to != end; to += step, from += side * step) {
-        if (side == 4)
-            prefetch_below(from, pitch, side, side * step);
+        prefetch_below(from, pitch, side, side * step);
         if (dtype == TD_F32)
             halve_floats(to, from, pitch);
         else
