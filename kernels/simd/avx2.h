@@ -249,6 +249,12 @@ SIMD_INLINE vu8 pick_bytes3(const vu8 v[3], vu8 index)
     return picked;
 }
 
+/* In the lower half. Nothing here uses vperm2i128, which is eight operations on Zen 1. */
+SIMD_INLINE __m256i upper_half(__m256i v)
+{
+    return _mm256_castsi128_si256(_mm256_extracti128_si256(v, 1));
+}
+
 SIMD_INLINE void vu8_zip(vu8 a, vu8 b, int size, vu8 out[2])
 {
     __m256i low;
@@ -263,8 +269,8 @@ SIMD_INLINE void vu8_zip(vu8 a, vu8 b, int size, vu8 out[2])
         low = _mm256_unpacklo_epi32((__m256i)a, (__m256i)b);
         high = _mm256_unpackhi_epi32((__m256i)a, (__m256i)b);
     }
-    out[0] = (vu8)_mm256_permute2x128_si256(low, high, 0x20);
-    out[1] = (vu8)_mm256_permute2x128_si256(low, high, 0x31);
+    out[0] = (vu8)_mm256_inserti128_si256(low, _mm256_castsi256_si128(high), 1);
+    out[1] = (vu8)_mm256_blend_epi32(upper_half(low), high, 0xf0);
 }
 
 SIMD_INLINE void vu8_unzip(vu8 a, vu8 b, int size, vu8 out[2])
@@ -306,7 +312,7 @@ SIMD_INLINE void vu8_store_interleaved3(uint8_t *to, int size, const vu8 planes[
 SIMD_INLINE vu8 vu8_reverse(vu8 v, int size)
 {
     __m256i halves = (__m256i)pick_bytes(v, byte_numbers() ^ (uint8_t)(16 - size));
-    return (vu8)_mm256_permute2x128_si256(halves, halves, 1);
+    return (vu8)_mm256_permute4x64_epi64(halves, _MM_SHUFFLE(1, 0, 3, 2));
 }
 
 SIMD_INLINE void vectors_done(void)

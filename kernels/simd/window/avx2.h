@@ -6,11 +6,11 @@
 #define LOADS_BEAT_SHIFTS 1
 #define ORDINARY_MAX_IS_QUICKER 1
 
-/* Cores with 128-bit units take eight operations over vperm2i128, and three over these two. */
+/* The upper half of one vector, and the lower half of the next. */
 SIMD_INLINE __m256i straddle(vu8 front, vu8 back)
 {
-    __m256i middle = _mm256_castsi128_si256(_mm256_extracti128_si256((__m256i)front, 1));
-    return _mm256_inserti128_si256(middle, _mm256_castsi256_si128((__m256i)back), 1);
+    return _mm256_inserti128_si256(upper_half((__m256i)front),
+                                   _mm256_castsi256_si128((__m256i)back), 1);
 }
 
 SIMD_INLINE vu8 vu8_following(vu8 v, vu8 next)
