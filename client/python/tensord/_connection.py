@@ -19,8 +19,8 @@ from ._tensors import plain_number
 _POSTED_ID, _AWAITED_ID = 0, 1
 _BRISK_SECONDS = 250e-6
 _NO_SIGNAL = int(socket.MSG_NOSIGNAL)
-# The whole reply to a run that succeeded, with its outputs in shared memory. Nothing in it is needed,
-# and decoding it would be a tenth of a short job.
+# The whole reply to a run that succeeded, with its outputs in shared memory. Nothing in it is
+# needed, and decoding it would be a tenth of a short job.
 _UNSIGNED = rb"(?:[\0-\x7f]|\xcc.|\xcd..|\xce....)"
 _is_plain_success = re.compile(rb"\x94\x01\x01\xc0\x83\xa7outputs\x80\xa8queue_ns%b\xaacompute_ns%b"
                                % (_UNSIGNED, _UNSIGNED), re.DOTALL).fullmatch
