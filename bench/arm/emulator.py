@@ -102,7 +102,9 @@ class TracingClient:
 
     empty = zeros
 
-    def prepare(self, program: str, /, *, out: Mapping[str, Array | None], **inputs: Any) -> Call:
+    def prepare(self, program: str, inputs: Mapping[str, Any] | None = None, /, *,
+                out: Mapping[str, Array | None], **named: Any) -> Call:
+        inputs = {**(inputs or {}), **named}
         # A trial run, which changes no array, gives the results' shapes.
         homes = self.run(program, inputs, out=dict.fromkeys(out))
         homes.update((name, array) for name, array in out.items() if array is not None)
