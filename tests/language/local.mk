@@ -2,6 +2,7 @@ PYTEST_FILES += \
 	tests/language/test_affine.py \
 	tests/language/test_aliasing.py \
 	tests/language/test_cases.py \
+	tests/language/test_channels.py \
 	tests/language/test_errors.py \
 	tests/language/test_functions.py \
 	tests/language/test_limits.py \

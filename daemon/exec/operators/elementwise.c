@@ -12,6 +12,11 @@
 #include "daemon/exec/tabulate.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+enum {
+    MOST_CHANNELS = 4,
+};
 
 /* Innermost first. Strides count elements. */
 struct walk {
@@ -174,6 +179,67 @@ static void run_rows(const struct traversal *traversal)
     }
 }
 
+/* The inverse of view_of(), for a view that may have more axes in front. */
+static void point_at_rows(struct cursor *cursor, const struct walk *walk, const struct view *rows)
+{
+    cursor->data = rows->data;
+    for (int axis = 0; axis < walk->rank; axis++) {
+        int reversed = rows->layout.shape.rank - 1 - axis;
+        cursor->stride[axis] =
+            rows->layout.shape.size[reversed] > 1 ? rows->layout.stride[reversed] : 0;
+    }
+}
+
+/* The operand that moves as operand `index` does, `distance` elements after it, or NULL. */
+static struct cursor *find_channel(const struct traversal *traversal, int index, int distance)
+{
+    const struct map_program *program = traversal->program;
+    const struct cursor *own = &traversal->cursors[index];
+    enum td_dtype dtype = program->streams[index]->dtype;
+    uintptr_t wanted = (uintptr_t)own->data + (uintptr_t)(distance * td_dtype_size(dtype));
+    for (int i = 0; i < program->operand_count; i++) {
+        struct cursor *other = &traversal->cursors[i];
+        if ((uintptr_t)other->data == wanted && program->streams[i]->dtype == dtype &&
+            memcmp(other->stride, own->stride, sizeof own->stride) == 0)
+            return other;
+    }
+    return NULL;
+}
+
+/*
+ * If this operand is the first of several channels of the same pixels, as in a conversion to grey,
+ * lays them all out in one reading.
+ */
+static void separate_channels(struct traversal *traversal, int index)
+{
+    const struct walk *walk = &traversal->walk;
+    struct cursor *channels[MOST_CHANNELS] = {&traversal->cursors[index]};
+    int64_t pixel = channels[0]->stride[0];
+    if (pixel < 2 || pixel > MOST_CHANNELS || walk->period > 0 || walk->rank == TD_MAX_RANK ||
+        find_channel(traversal, index, -1))
+        return;
+    int count = 1;
+    while (count < pixel && (channels[count] = find_channel(traversal, index, count)))
+        count++;
+    if (count == 1)
+        return;
+
+    struct view pixels = view_of(walk, channels[0], traversal->program->streams[index]->dtype);
+    struct td_layout *layout = &pixels.layout;
+    for (int axis = layout->shape.rank++; axis > 0; axis--) {
+        layout->shape.size[axis] = layout->shape.size[axis - 1];
+        layout->stride[axis] = layout->stride[axis - 1];
+    }
+    layout->shape.size[0] = count;
+    layout->stride[0] = 1;
+    struct view planes = workspace_view(traversal->evaluation, layout->dtype, &layout->shape);
+    traversal->evaluation->kernels->copy(&planes, &pixels);
+    for (int i = 0; i < count; i++) {
+        struct view plane = view_slice(planes, 0, i, 1);
+        point_at_rows(channels[i], walk, &plane);
+    }
+}
+
 /* Moves a stream that the stages cannot follow into the workspace. */
 static void lay_out(struct traversal *traversal, int index)
 {
@@ -185,12 +251,7 @@ static void lay_out(struct traversal *traversal, int index)
     struct view original = view_of(walk, cursor, traversal->program->streams[index]->dtype);
     struct view rows =
         workspace_view(traversal->evaluation, original.layout.dtype, &original.layout.shape);
-    cursor->data = rows.data;
-    for (int axis = 0; axis < walk->rank; axis++) {
-        int reversed = walk->rank - 1 - axis;
-        cursor->stride[axis] =
-            rows.layout.shape.size[reversed] > 1 ? rows.layout.stride[reversed] : 0;
-    }
+    point_at_rows(cursor, walk, &rows);
 
     if (is_operand) {
         traversal->evaluation->kernels->copy(&rows, &original);
@@ -244,6 +305,8 @@ static void traverse(struct traversal *traversal)
     const struct walk *walk = &traversal->walk;
     order_and_merge_axes(traversal);
     choose_row(traversal);
+    for (int i = 0; i < program->operand_count; i++)
+        separate_channels(traversal, i);
 
     for (int i = 0; i < program->stream_count; i++) {
         struct runner_stream *stream = &traversal->runner.streams[i];
