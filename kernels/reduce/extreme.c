@@ -13,11 +13,6 @@ SIMD_INLINE bool seeks_largest(struct reducer reducer)
     return reducer.reduction == REDUCE_MAX || reducer.reduction == REDUCE_ARGMAX;
 }
 
-SIMD_INLINE bool seeks_index(struct reducer reducer)
-{
-    return reducer.reduction == REDUCE_ARGMAX || reducer.reduction == REDUCE_ARGMIN;
-}
-
 SIMD_INLINE vu8 extreme(struct reducer reducer, vu8 a, vu8 b)
 {
     return extreme_elements(a, b, reducer.dtype, seeks_largest(reducer));
@@ -211,7 +206,9 @@ SIMD_INLINE struct partial rank_row(struct reducer reducer, const struct reduce_
     /* Nothing beats the highest key, which is a NaN's. */
     for (ptrdiff_t at = 0; at < bytes && best_key < INT32_MAX; at += SEARCHED_BYTES) {
         ptrdiff_t start = piece_start(at, piece_bytes, bytes);
-        vu8 value = reduce_row(values, job, from + start, from + start + piece_bytes).first;
+        struct partial lanes =
+            reduce_to_lanes(values, job, from + start, from + start + piece_bytes);
+        vu8 value = combine_lanes(values, lanes).first;
         int32_t key = ((vi32)rank_key(reducer, widen(value, reducer.dtype, 0)))[0];
         if (key > best_key) {
             best_key = key;
@@ -231,7 +228,7 @@ SIMD_INLINE struct partial partial_of_row(struct reducer reducer, const struct r
 {
     if (seeks_index(reducer))
         return rank_row(reducer, job, from, end);
-    return reduce_row(reducer, job, from, end);
+    return reduce_to_lanes(reducer, job, from, end);
 }
 
 REDUCE_KERNELS(reduce_max, REDUCE_MAX);

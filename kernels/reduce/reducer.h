@@ -33,7 +33,8 @@ SIMD_INLINE void partial_store(struct reducer reducer, const struct reduce_job *
                                struct partial partial);
 /* For rows: a group's results in lanes of the result's dtype, some of them combined. */
 SIMD_INLINE struct partial partial_widen(struct reducer reducer, struct partial group);
-/* For rows: one's result, in the first lane. */
+/* For rows: one's rank, in every lane, or else its results in lanes that are still to be combined.
+ */
 SIMD_INLINE struct partial partial_of_row(struct reducer reducer, const struct reduce_job *job,
                                           const char *from, const char *end);
 
@@ -47,6 +48,11 @@ SIMD_INLINE bool is_sum(struct reducer reducer)
 {
     return reducer.reduction == REDUCE_SUM || reducer.reduction == REDUCE_MOMENTS ||
            reducer.reduction == REDUCE_DEVIATIONS;
+}
+
+SIMD_INLINE bool seeks_index(struct reducer reducer)
+{
+    return reducer.reduction == REDUCE_ARGMAX || reducer.reduction == REDUCE_ARGMIN;
 }
 
 /* Only rounding makes the order matter. Then groups pair up as the bits of a counter carry. */

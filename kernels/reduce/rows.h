@@ -150,27 +150,61 @@ SIMD_INLINE struct partial combine_lanes(struct reducer reducer, struct partial 
     return lanes;
 }
 
-/* For a vector's worth of bytes or more. The result is in every lane. */
-SIMD_INLINE struct partial reduce_row(struct reducer reducer, const struct reduce_job *job,
-                                      const char *from, const char *end)
+SIMD_INLINE struct reducer widened(struct reducer reducer)
 {
-    const struct reducer wide = {reducer.reduction,
-                                 reduction_result_dtype(reducer.reduction, reducer.dtype)};
+    return (struct reducer){reducer.reduction,
+                            reduction_result_dtype(reducer.reduction, reducer.dtype)};
+}
+
+/* For a vector's worth of bytes or more. The lanes are still to be combined. */
+SIMD_INLINE struct partial reduce_to_lanes(struct reducer reducer, const struct reduce_job *job,
+                                           const char *from, const char *end)
+{
     if (is_pairwise(reducer))
-        return combine_lanes(wide, sum_pairwise(reducer, job, from, end));
-    return combine_lanes(wide, combine_in_any_order(reducer, wide, job, from, end));
+        return sum_pairwise(reducer, job, from, end);
+    return combine_in_any_order(reducer, widened(reducer), job, from, end);
+}
+
+/* combine_lanes() for several rows, which share its steps. Row i's result is in lane i. */
+SIMD_INLINE struct partial combine_rows(struct reducer reducer, struct partial rows[], int count)
+{
+    for (int lanes = VECTOR_BYTES / element_size(reducer.dtype); lanes > 1; lanes /= 2) {
+        for (int i = 0; i < count; i += 2)
+            rows[i / 2] = halve(reducer, rows[i], rows[i + 1 < count ? i + 1 : i]);
+        count = (count + 1) / 2;
+    }
+    return rows[0];
+}
+
+/* One result for each of `count` matrices, from the first lanes. */
+SIMD_INLINE void scatter_lanes(char *to, ptrdiff_t pitch, vu8 results, int count, int size)
+{
+    if (pitch == size) {
+        store_at_most(to, results, count * size);
+        return;
+    }
+    for (int i = 0; i < count; i++)
+        memcpy(to + i * pitch, (const char *)&results + i * size, (size_t)size);
 }
 
 SIMD_INLINE void reduce_rows(struct reducer reducer, const struct reduce_job *job)
 {
-    size_t size = (size_t)element_size(reduction_result_dtype(reducer.reduction, reducer.dtype));
-    for (ptrdiff_t matrix = 0; matrix < job->matrices; matrix++) {
-        const char *from = job->from[0] + matrix * job->from_matrix_pitch;
-        struct partial result =
-            partial_of_row(reducer, job, from, from + job->rows * element_size(reducer.dtype));
+    const int size = element_size(widened(reducer).dtype);
+    const int together = seeks_index(reducer) ? 1 : VECTOR_BYTES / size;
+    const ptrdiff_t pitch = job->to_matrix_pitch;
+    for (ptrdiff_t matrix = 0; matrix < job->matrices; matrix += together) {
+        int count = job->matrices - matrix < together ? (int)(job->matrices - matrix) : together;
+        struct partial rows[VECTOR_BYTES];
+        for (int i = 0; i < count; i++) {
+            const char *from = job->from[0] + (matrix + i) * job->from_matrix_pitch;
+            rows[i] =
+                partial_of_row(reducer, job, from, from + job->rows * element_size(reducer.dtype));
+        }
+        struct partial results =
+            seeks_index(reducer) ? rows[0] : combine_rows(widened(reducer), rows, count);
         if (job->to[0])
-            memcpy(job->to[0] + matrix * job->to_matrix_pitch, &result.first, size);
+            scatter_lanes(job->to[0] + matrix * pitch, pitch, results.first, count, size);
         if (reduction_result_planes(reducer.reduction) == 2 && job->to[1])
-            memcpy(job->to[1] + matrix * job->to_matrix_pitch, &result.second, size);
+            scatter_lanes(job->to[1] + matrix * pitch, pitch, results.second, count, size);
     }
 }

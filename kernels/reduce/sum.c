@@ -110,7 +110,7 @@ SIMD_INLINE struct partial partial_widen(struct reducer reducer, struct partial 
 SIMD_INLINE struct partial partial_of_row(struct reducer reducer, const struct reduce_job *job,
                                           const char *from, const char *end)
 {
-    return reduce_row(reducer, job, from, end);
+    return reduce_to_lanes(reducer, job, from, end);
 }
 
 SIMD_INLINE void store_split_columns(char *to, struct partial sums, enum td_dtype dtype)
