@@ -317,9 +317,7 @@ SIMD_INLINE void round_elements(uint8_t *to, enum td_dtype dtype, const uint8_t 
             packed = dtype == TD_I16 ? (vu8)vi16_pack(lanes[0], lanes[1])
                                      : (vu8)vu16_pack(lanes[0], lanes[1]);
         } else if (size == 1) {
-            vi16 low = vi16_pack(lanes[0], lanes[1]);
-            vi16 high = vi16_pack(lanes[2], lanes[3]);
-            packed = dtype == TD_I8 ? (vu8)vi8_pack(low, high) : vu8_pack(low, high);
+            packed = vu8_pack_words(lanes, dtype == TD_I8);
         }
         store_at_most(to + at, packed, count * size - at);
     }

@@ -80,25 +80,39 @@ UNARY_STAGE(vf32_ceil, vf32)
 UNARY_STAGE(vi32_from_f32, vf32)
 UNARY_STAGE(vf32_from_i32, vi32)
 
+/* Any stage that follows finds the exact integers in the accumulator. */
+SIMD_INLINE void store_rounded(const struct stage *stage, vf32 v[STAGE_VECTORS], char *to,
+                               enum td_dtype dtype)
+{
+    bool only_saturates = (dtype == TD_U8 || dtype == TD_U16) && !stage[1].run;
+    if (only_saturates) {
+        UNROLLED
+        for (int i = 0; i < STAGE_VECTORS; i++)
+            v[i] = (vf32)vi32_from_f32_unsigned(v[i]);
+    } else {
+        vi32_from_f32_stage_body(stage, 0, v);
+    }
+    store_narrowed(v, to, dtype, sizeof(float));
+}
+
 /* Defines the stages that load integers as floats, and store floats as integers. */
-#define CONVERTING_STAGES(name, dtype, element)                                              \
-    LOAD_STAGE(load_##name##_stream)                                                         \
-    {                                                                                        \
-        load_widened(v, stage_stream(stage, index, sizeof(element), sizeof(float)), dtype,   \
-                     sizeof(float));                                                         \
-        vf32_from_i32_stage_body(stage, index, v);                                           \
-    }                                                                                        \
-    STAGE(load_##name##_scalar)                                                              \
-    {                                                                                        \
-        UNROLLED                                                                             \
-        for (int i = 0; i < STAGE_VECTORS; i++)                                              \
-            v[i] = vf32_splat((float)*(const element *)stage->memory);                       \
-    }                                                                                        \
-    STORE_STAGE(store_##name)                                                                \
-    {                                                                                        \
-        vi32_from_f32_stage_body(stage, index, v);                                           \
-        store_narrowed(v, stage_stream(stage, index, sizeof(element), sizeof(float)), dtype, \
-                       sizeof(float));                                                       \
+#define CONVERTING_STAGES(name, dtype, element)                                             \
+    LOAD_STAGE(load_##name##_stream)                                                        \
+    {                                                                                       \
+        load_widened(v, stage_stream(stage, index, sizeof(element), sizeof(float)), dtype,  \
+                     sizeof(float));                                                        \
+        vf32_from_i32_stage_body(stage, index, v);                                          \
+    }                                                                                       \
+    STAGE(load_##name##_scalar)                                                             \
+    {                                                                                       \
+        UNROLLED                                                                            \
+        for (int i = 0; i < STAGE_VECTORS; i++)                                             \
+            v[i] = vf32_splat((float)*(const element *)stage->memory);                      \
+    }                                                                                       \
+    STORE_STAGE(store_##name)                                                               \
+    {                                                                                       \
+        store_rounded(stage, v, stage_stream(stage, index, sizeof(element), sizeof(float)), \
+                      dtype);                                                               \
     }
 
 CONVERTING_STAGES(i32, TD_I32, int32_t)

@@ -56,11 +56,14 @@ SIMD_INLINE vu8 pack_lanes(const vf32 *v, enum td_dtype dtype, int lane_size)
         return (vu8)v[0];
     if (dtype == TD_U16)
         return (vu8)vu16_pack((vi32)v[0], (vi32)v[1]);
-    vi16 front = lane_size == 2 ? (vi16)v[0] : vi16_pack((vi32)v[0], (vi32)v[1]);
     if (dtype == TD_I16)
-        return (vu8)front;
-    vi16 back = lane_size == 2 ? (vi16)v[1] : vi16_pack((vi32)v[2], (vi32)v[3]);
-    return dtype == TD_I8 ? (vu8)vi8_pack(front, back) : vu8_pack(front, back);
+        return (vu8)vi16_pack((vi32)v[0], (vi32)v[1]);
+    if (lane_size == 4) {
+        const vi32 words[4] = {(vi32)v[0], (vi32)v[1], (vi32)v[2], (vi32)v[3]};
+        return vu8_pack_words(words, dtype == TD_I8);
+    }
+    return dtype == TD_I8 ? (vu8)vi8_pack((vi16)v[0], (vi16)v[1])
+                          : vu8_pack((vi16)v[0], (vi16)v[1]);
 }
 
 SIMD_INLINE void store_narrowed(const vf32 v[STAGE_VECTORS], char *to, enum td_dtype dtype,

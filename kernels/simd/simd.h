@@ -47,6 +47,33 @@ SIMD_INLINE vu8 vu8_load_once(const void *from)
     return loaded;
 }
 
+/* As vi32_from_f32(), but only what saturating the result to u8 or u16 then needs. */
+SIMD_INLINE vi32 vi32_from_f32_unsigned(vf32 x)
+{
+#ifdef ISA_AVX2
+    /* NaN passes the minimum, and converts to INT32_MIN. */
+    return (vi32)_mm256_cvtps_epi32(_mm256_min_ps(vf32_splat(UINT16_MAX), x));
+#else
+    return vi32_from_f32(x);
+#endif
+}
+
+/* Four vectors' lanes, saturated to i8 or u8. */
+SIMD_INLINE vu8 vu8_pack_words(const vi32 v[4], bool is_signed)
+{
+#ifdef ISA_AVX2
+    /* One shuffle across the halves, in place of one for each pack. */
+    __m256i front = _mm256_packs_epi32((__m256i)v[0], (__m256i)v[1]);
+    __m256i back = _mm256_packs_epi32((__m256i)v[2], (__m256i)v[3]);
+    __m256i bytes = is_signed ? _mm256_packs_epi16(front, back) : _mm256_packus_epi16(front, back);
+    return (vu8)_mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+#else
+    vi16 front = vi16_pack(v[0], v[1]);
+    vi16 back = vi16_pack(v[2], v[3]);
+    return is_signed ? (vu8)vi8_pack(front, back) : vu8_pack(front, back);
+#endif
+}
+
 /* Reads `ways` vectors (2, 3 or 4) of interleaved elements of `size` bytes, and separates them. */
 SIMD_INLINE void vu8_load_separated(const void *from, int ways, int size, vu8 v[])
 {
