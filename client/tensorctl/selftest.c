@@ -1,5 +1,4 @@
-/* The selftest command: does this daemon, on this processor, give the right answers, and how fast?
- */
+/* The selftest command: does this daemon, on this processor, give right answers, and how fast? */
 #include "client/tensorctl/reference.h"
 #include "client/tensorctl/rpc.h"
 #include "client/tensorctl/work.h"

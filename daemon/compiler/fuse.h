@@ -31,11 +31,9 @@ struct expression {
     enum lanes lanes;
 };
 
-/* Takes in every elementwise node of the results' shape that they depend on, unless it is stored.
- */
+/* Takes in each elementwise node of the results' shape that they need, unless it is stored. */
 struct expression expression_gather(struct compiler *compiler, struct node *const *results,
                                     int count);
 
-/* Moves to 8- or 16-bit lanes if every value is an integer that fits, and drops idle conversions.
- */
+/* Moves to 8- or 16-bit lanes if every value is an integer that fits, and drops idle casts. */
 void expression_narrow(struct compiler *compiler, struct expression *expression);

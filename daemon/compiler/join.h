@@ -1,5 +1,4 @@
-/* A tensor made of pieces that fill it without overlap: a concatenation, or a pad and its borders.
- */
+/* A tensor of pieces that fill it without overlap: a concatenation, or a pad and its borders. */
 #pragma once
 
 #include "daemon/compiler/build.h"

@@ -1,5 +1,4 @@
-/* When each region is written and last read: what makes work in place safe, and scratch reusable.
- */
+/* When each region is written and last read: it makes work in place safe, and scratch reusable. */
 #pragma once
 
 #include "daemon/compiler/compiler.h"

@@ -211,8 +211,7 @@ static void survey(struct generator *generator)
         program->streams[program->stream_count++] = expression->results[i];
 }
 
-/* Drops the spills that nothing reads, and lets loads and stores do the conversions next to them.
- */
+/* Drops spills that nothing reads, and lets loads and stores do the conversions beside them. */
 static void tidy(struct generator *generator)
 {
     struct map_program *program = &generator->program;

@@ -154,8 +154,7 @@ static bool joins_transposed_axes(const struct node *x, const struct reshape_gro
     return false;
 }
 
-/* Whether a group has several long axes in the result, so that a box can leave gaps in its range.
- */
+/* Whether a group has several long axes in the result, so a box can leave gaps in its range. */
 static bool cuts_ranges(const struct td_shape *shape, const struct reshape_groups *groups)
 {
     for (int group = 0; group < groups->count; group++) {

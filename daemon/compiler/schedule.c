@@ -156,8 +156,7 @@ static void add_computing_pass(struct schedule *schedule, const struct member *m
     add_pass(schedule, pass);
 }
 
-/* Handing a short pass to the pool can cost more than it does, above all if another core takes it.
- */
+/* Handing a short pass to the pool can cost more than it does, above all on another core. */
 static void carry_short_passes(struct pass *passes, int count, const struct machine *machine)
 {
     double work = INFINITY;

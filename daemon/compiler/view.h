@@ -23,8 +23,7 @@ struct view_map view_map_identity(int rank);
 int64_t view_map_strides(const struct view_map *map, int rank, const int64_t *input_stride,
                          int64_t *stride);
 
-/* The box of the input that a box of the view shows. It runs forwards where the view is reversed.
- */
+/* The input's box that a box of the view shows. It runs forwards where the view is reversed. */
 struct box view_input_box(const struct node *view, const struct box *box);
 
 /* Whether the box shows some element of the input more than once. */

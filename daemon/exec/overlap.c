@@ -119,8 +119,7 @@ static bool may_share(const struct argument *a, const struct argument *b, int *b
     return is_solvable(&equation, distance, slack, budget);
 }
 
-/* Two elements meet if they differ forwards along some first axis, and anyhow along the later ones.
- */
+/* Two elements meet if they differ forwards along some first axis, and anyhow along later ones. */
 static bool may_share_with_itself(const struct td_layout *layout, int *budget)
 {
     if (td_layout_is_dense(layout))

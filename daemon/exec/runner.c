@@ -78,8 +78,7 @@ static stage_function find_pair(const struct runner *runner, const struct map_st
     return NULL;
 }
 
-/* Whether the steps between the first load and the last store are these, on f32 and with no slot.
- */
+/* Whether the steps between the load and the store are these, on f32 and with no slot. */
 static bool computes(const struct map_program *program, const enum operation *operations, int count)
 {
     if (program->step_count != count + 2 || program->slot_count > 0)

@@ -33,8 +33,7 @@ SIMD_INLINE void partial_store(struct reducer reducer, const struct reduce_job *
                                struct partial partial);
 /* For rows: a group's results in lanes of the result's dtype, some of them combined. */
 SIMD_INLINE struct partial partial_widen(struct reducer reducer, struct partial group);
-/* For rows: one's rank, in every lane, or else its results in lanes that are still to be combined.
- */
+/* For rows: one's rank, in every lane, or else lanes that are still to be combined. */
 SIMD_INLINE struct partial partial_of_row(struct reducer reducer, const struct reduce_job *job,
                                           const char *from, const char *end);
 

@@ -10,6 +10,7 @@ struct summary {
     int lane_size;
     struct box tile;
     uint32_t tile_count;
+    bool is_carried;
 };
 
 /* The output is `z`, in shared memory: the memory of `x` if `aliasing` says so. */
@@ -26,8 +27,9 @@ static struct summary summarise(const char *program, struct argument z, struct a
     struct plan *plan = plan_compile(&request, &aliasing, &test_machine, &error);
     cr_assert(plan, "%s: %s", program, error.message);
     const struct pass *last = &plan->passes[plan->pass_count - 1];
-    struct summary summary = {plan->pass_count, plan->scratch_bytes,
-                              last->map ? last->map->lane_size : 0, last->tile, last->tile_count};
+    struct summary summary = {
+        plan->pass_count, plan->scratch_bytes, last->map ? last->map->lane_size : 0,
+        last->tile,       last->tile_count,    last->is_carried};
     plan_release(plan);
     return summary;
 }
@@ -91,6 +93,14 @@ Test(planner, small_integers_stay_in_narrow_lanes)
 Test(planner, a_view_does_not_split_an_expression)
 {
     cr_expect_eq(apart("z = u8(transpose(a - b) + 1)", TD_U8).lane_size, 2);
+}
+
+Test(planner, only_a_short_pass_runs_in_the_tile_before_it)
+{
+    struct argument row = tensor_argument("z", TD_F32, "[1024]");
+    cr_expect(
+        summarise("m = mean(g); z = g - mean(g - m) * m", row, (struct aliasing){0}).is_carried);
+    cr_expect_not(apart("z = x - mean(g)", TD_F32).is_carried);
 }
 
 Test(planner, tiles_follow_the_work_and_the_memory)

@@ -27,8 +27,7 @@ struct tensor tensor_new(uint64_t *random, const char *name, enum td_dtype dtype
                          struct td_shape shape, enum tensor_strides strides);
 void tensor_free(struct tensor *tensor);
 
-/* Integers over the whole range, or floats around zero; with `special`, also NaN, -0 and the like.
- */
+/* Integers over the whole range, or floats around zero; with `special`, also NaN, -0 and such. */
 void tensor_randomise(struct tensor *tensor, uint64_t *random, bool special);
 
 /* Elements by row-major index. */

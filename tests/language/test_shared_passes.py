@@ -58,6 +58,12 @@ def test_siblings_read_their_input_once(fleet, rng, program):
     assert mentions(fleet, "(x", program, inputs, "ab") == 1
 
 
+def test_deviations_are_summed_as_they_are_made(fleet, rng):
+    inputs = {"x": fleet.arena.place(noise(rng, "i16", (900, 3)))}
+    program = "y = (x - mean(x, 0)) ** 2; a = mean(y, 0); b = mean(y ** 2, 0)"
+    assert mentions(fleet, "deviations(x", program, inputs, "ab") == 1
+
+
 def test_an_update_shares_the_pass_of_an_earlier_expression(fleet, rng):
     x = fleet.arena.place(noise(rng, "u8", (90, 200)))
     background = fleet.arena.place(rng.uniform(0, 255, x.shape).astype("float32"))

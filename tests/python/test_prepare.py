@@ -24,6 +24,13 @@ def test_each_call_reads_its_arrays_anew_and_is_one_request(td):
     assert own_stats(td)["requests"] == before["requests"] + 5 + 1
 
 
+def test_a_reply_that_holds_nothing_needed_is_not_decoded(td):
+    call = td.prepare("x + 1", x=td.zeros(4))
+    call()
+    td._session.connection._replies = None
+    assert_array_equal(call(), np.ones(4))
+
+
 def test_results_take_the_form_that_run_gives(td):
     program, x, given = "a = x + 1; b = x * 3", td.array([1.0, 2.0]), td.empty(2)
     assert td.prepare(program, x=x, out="a")().tolist() == [2, 3]

@@ -159,8 +159,7 @@ struct box reduction_centres_box(struct box strip)
     return strip;
 }
 
-/* They are laid out for a strip's blocks, for the rows that folding leaves, and for a last block.
- */
+/* They are laid out for a strip's blocks, the rows that folding leaves, and a last block. */
 static void estimate_centres(struct estimate *estimate, const struct node *node,
                              const struct box *strip, int64_t blocks, double strips)
 {
