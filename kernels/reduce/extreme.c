@@ -2,19 +2,30 @@
  * The largest or smallest element, and where it is. Values and row numbers stay in lanes as narrow
  * as the input's until the end, when they become ranks: pairs that merge alike for every dtype.
  */
+#include "kernels/copy/moves.h"
 #include "kernels/reduce/kernel.h"
-
-enum {
-    SEARCHED_BYTES = 8192,
-};
 
 SIMD_INLINE bool seeks_largest(struct reducer reducer)
 {
     return reducer.reduction == REDUCE_MAX || reducer.reduction == REDUCE_ARGMAX;
 }
 
+SIMD_INLINE bool seeks_index(struct reducer reducer)
+{
+    return reducer.reduction == REDUCE_ARGMAX || reducer.reduction == REDUCE_ARGMIN;
+}
+
+SIMD_INLINE struct reducer values_of(struct reducer reducer)
+{
+    reducer.reduction = seeks_largest(reducer) ? REDUCE_MAX : REDUCE_MIN;
+    reducer.zeros_tie = true;
+    return reducer;
+}
+
 SIMD_INLINE vu8 extreme(struct reducer reducer, vu8 a, vu8 b)
 {
+    if (reducer.zeros_tie && reducer.dtype == TD_F32 && seeks_largest(reducer))
+        return (vu8)vf32_max_either_zero((vf32)a, (vf32)b);
     return extreme_elements(a, b, reducer.dtype, seeks_largest(reducer));
 }
 
@@ -166,69 +177,106 @@ SIMD_INLINE vu8 select_matches(enum td_dtype dtype, vu8 x, vu8 best, vu8 set, vu
     return (set & matches) | (clear & ~matches);
 }
 
-/*
- * The index of the first element that is `best`. If a client has changed it meanwhile, the index is
- * still in the row.
+/* Of other rows, only the best group is searched. memchr() is quicker than keeping track of that.
  */
-SIMD_INLINE ptrdiff_t find_first(enum td_dtype dtype, const char *from, ptrdiff_t count, vu8 best)
+SIMD_INLINE bool is_searched_whole(struct reducer reducer, ptrdiff_t bytes)
+{
+    return element_size(reducer.dtype) == 1 || bytes <= 2 * GROUP_BYTES;
+}
+
+/* The best value in each lane of a row, and the number of the first group that has it there. */
+SIMD_INLINE struct partial rank_groups(struct reducer reducer, const struct reduce_job *job,
+                                       const char *from, ptrdiff_t bytes)
+{
+    const struct reducer values = values_of(reducer);
+    if (is_searched_whole(reducer, bytes))
+        return find_extremes(values, job, from, from + bytes);
+    const int size = element_size(reducer.dtype);
+    struct partial best = {join_whole_group(values, job, from).first, vu8_splat(0)};
+    for (ptrdiff_t group = 1; group * GROUP_BYTES < bytes; group++) {
+        const char *start = from + piece_start(group * GROUP_BYTES, GROUP_BYTES, bytes);
+        struct partial later = {join_whole_group(values, job, start).first, splat_row(group, size)};
+        best = partial_combine(reducer, best, later);
+    }
+    return best;
+}
+
+/*
+ * Indices from `first` to `end`, of which the lowest is that of the first element that is `best`.
+ * Their lanes have 16 bits or more. If a client has changed the element, they are still in the row.
+ */
+SIMD_INLINE vu8 find_matches(enum td_dtype dtype, const char *from, ptrdiff_t first, ptrdiff_t end,
+                             vu8 best)
 {
     const int size = element_size(dtype);
     if (size == 1) {
-        const char *match = memchr(from, best[0], (size_t)count);
-        return match ? match - from : 0;
+        const char *match = memchr(from + first, best[0], (size_t)(end - first));
+        return splat_row(match ? match - from : first, 4);
     }
 
     const int lanes = VECTOR_BYTES / size;
-    vu8 numbers = size == 2 ? (vu8)vi16_load_u8(counting) : (vu8)vi32_load_u8(counting);
-    vu8 found = splat_row(count - 1, size);
-    for (ptrdiff_t end = count; end > 0; end -= lanes) {
-        ptrdiff_t start = end > lanes ? end - lanes : 0;
-        vu8 indices = (vu8)((vu32)numbers + (vu32)splat_row(start, size));
-        found = select_matches(dtype, vu8_load(from + start * size), best, indices, found);
+    vu32 numbers = size == 2 ? (vu32)vi16_load_u8(counting) : (vu32)vi32_load_u8(counting);
+    vu32 indices = numbers + (vu32)splat_row(end - lanes, size);
+    vu8 found = splat_row(end - 1, size);
+    for (ptrdiff_t at = end - lanes; at > first; at -= lanes) {
+        found = select_matches(dtype, vu8_load(from + at * size), best, (vu8)indices, found);
+        indices -= (vu32)splat_row(lanes, size);
     }
-    struct reducer lowest = {REDUCE_MIN, size == 2 ? TD_I16 : TD_I32};
-    found = combine_lanes(lowest, (struct partial){.first = found}).first;
-    return ((vu16)found)[0];
+    indices = numbers + (vu32)splat_row(first, size);
+    return select_matches(dtype, vu8_load(from + first * size), best, (vu8)indices, found);
 }
 
-/* Finds the best piece of a row by its values alone, and searches only that one. */
-SIMD_INLINE struct partial rank_row(struct reducer reducer, const struct reduce_job *job,
-                                    const char *from, const char *end)
+/* The lowest lane of each of several vectors of numbers, as i32. */
+SIMD_INLINE vi32 lowest_numbers(struct partial numbers[], int count, int size)
 {
-    const struct reducer values = {seeks_largest(reducer) ? REDUCE_MAX : REDUCE_MIN, reducer.dtype};
-    const int size = element_size(reducer.dtype);
-    const ptrdiff_t bytes = end - from;
-    const ptrdiff_t piece_bytes = bytes < SEARCHED_BYTES ? bytes : SEARCHED_BYTES;
-
-    int64_t best_key = INT64_MIN;
-    vu8 best = vu8_splat(0);
-    ptrdiff_t best_start = 0;
-    /* Nothing beats the highest key, which is a NaN's. */
-    for (ptrdiff_t at = 0; at < bytes && best_key < INT32_MAX; at += SEARCHED_BYTES) {
-        ptrdiff_t start = piece_start(at, piece_bytes, bytes);
-        struct partial lanes =
-            reduce_to_lanes(values, job, from + start, from + start + piece_bytes);
-        vu8 value = combine_lanes(values, lanes).first;
-        int32_t key = ((vi32)rank_key(reducer, widen(value, reducer.dtype, 0)))[0];
-        if (key > best_key) {
-            best_key = key;
-            best = value;
-            best_start = start;
-        }
-    }
-
-    ptrdiff_t row =
-        best_start / size + find_first(reducer.dtype, from + best_start, piece_bytes / size, best);
-    uint32_t index = job->first_index + (uint32_t)row * job->index_step;
-    return (struct partial){(vu8)vi32_splat((int32_t)best_key), (vu8)vi32_splat((int32_t)index)};
+    const struct reducer lowest = {.reduction = REDUCE_MIN, .dtype = size == 2 ? TD_I16 : TD_I32};
+    return widen(combine_rows(lowest, numbers, count).first, lowest.dtype, 0);
 }
 
-SIMD_INLINE struct partial partial_of_row(struct reducer reducer, const struct reduce_job *job,
-                                          const char *from, const char *end)
+/* Finds each row's best value, then the first group that has it, and then its place there. */
+SIMD_INLINE struct partial rank_rows(struct reducer reducer, const struct reduce_job *job,
+                                     const char *from, int count)
+{
+    const int size = element_size(reducer.dtype);
+    const ptrdiff_t bytes = job->rows * size;
+    const ptrdiff_t pitch = job->from_matrix_pitch;
+    struct partial ranks[LANES_32];
+    struct partial lanes[LANES_32];
+    for (int i = 0; i < count; i++)
+        lanes[i] = ranks[i] = rank_groups(reducer, job, from + i * pitch, bytes);
+    const vu8 best = combine_rows(values_of(reducer), lanes, count).first;
+    const char *each_best = (const char *)&best;
+
+    ptrdiff_t searched = bytes;
+    vi32 groups = vi32_splat(0);
+    if (!is_searched_whole(reducer, bytes)) {
+        vu8 last = splat_row((bytes - 1) / GROUP_BYTES, size);
+        for (int i = 0; i < count; i++) {
+            lanes[i].first =
+                select_matches(reducer.dtype, ranks[i].first,
+                               splat_cell(each_best + i * size, size), ranks[i].second, last);
+        }
+        groups = lowest_numbers(lanes, count, size);
+        searched = GROUP_BYTES;
+    }
+
+    for (int i = 0; i < count; i++) {
+        ptrdiff_t first = piece_start((ptrdiff_t)groups[i] * GROUP_BYTES, searched, bytes) / size;
+        lanes[i].first =
+            find_matches(reducer.dtype, from + i * pitch, first, first + searched / size,
+                         splat_cell(each_best + i * size, size));
+    }
+    vu32 rows = (vu32)lowest_numbers(lanes, count, size);
+    return (struct partial){rank_key(reducer, widen(best, reducer.dtype, 0)),
+                            (vu8)(rows * job->index_step + job->first_index)};
+}
+
+SIMD_INLINE struct partial partials_of_rows(struct reducer reducer, const struct reduce_job *job,
+                                            const char *from, int count)
 {
     if (seeks_index(reducer))
-        return rank_row(reducer, job, from, end);
-    return reduce_to_lanes(reducer, job, from, end);
+        return rank_rows(reducer, job, from, count);
+    return reduce_some_rows(reducer, job, from, count);
 }
 
 REDUCE_KERNELS(reduce_max, REDUCE_MAX);

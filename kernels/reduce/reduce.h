@@ -54,10 +54,9 @@ static inline int reduction_result_planes(enum reduction reduction)
 static inline bool reduction_runs_along(enum reduction reduction, int size, int64_t length)
 {
     bool seeks_index = reduction == REDUCE_ARGMAX || reduction == REDUCE_ARGMIN;
-    if (seeks_index && size > 1)
-        return length >= 4096;
+    int least_vectors = seeks_index && size > 1 ? 4 : 2;
     return (seeks_index || reduction <= REDUCE_MOMENTS) &&
-           length * size >= 2 * REDUCE_LEAST_ROW_BYTES;
+           length * size >= (int64_t)least_vectors * REDUCE_LEAST_ROW_BYTES;
 }
 
 static inline bool reduction_gives_twins(enum reduction reduction)

@@ -11,6 +11,8 @@
 struct reducer {
     enum reduction reduction;
     enum td_dtype dtype;
+    /* A maximum need not prefer +0 to -0. */
+    bool zeros_tie;
 };
 
 /* The result so far in each lane of a vector. Some reductions need only the first member. */
@@ -33,9 +35,9 @@ SIMD_INLINE void partial_store(struct reducer reducer, const struct reduce_job *
                                struct partial partial);
 /* For rows: a group's results in lanes of the result's dtype, some of them combined. */
 SIMD_INLINE struct partial partial_widen(struct reducer reducer, struct partial group);
-/* For rows: one's rank, in every lane, or else lanes that are still to be combined. */
-SIMD_INLINE struct partial partial_of_row(struct reducer reducer, const struct reduce_job *job,
-                                          const char *from, const char *end);
+/* For rows: the results of `count` of them, in as many lanes of the result's dtype. */
+SIMD_INLINE struct partial partials_of_rows(struct reducer reducer, const struct reduce_job *job,
+                                            const char *from, int count);
 
 enum {
     /* Vectors are combined eight at a time, as a tree, which keeps an in-order core busy. */
@@ -47,11 +49,6 @@ SIMD_INLINE bool is_sum(struct reducer reducer)
 {
     return reducer.reduction == REDUCE_SUM || reducer.reduction == REDUCE_MOMENTS ||
            reducer.reduction == REDUCE_DEVIATIONS;
-}
-
-SIMD_INLINE bool seeks_index(struct reducer reducer)
-{
-    return reducer.reduction == REDUCE_ARGMAX || reducer.reduction == REDUCE_ARGMIN;
 }
 
 /* Only rounding makes the order matter. Then groups pair up as the bits of a counter carry. */

@@ -54,14 +54,19 @@ SIMD_INLINE void prefetch_ahead(const struct reduce_job *job, const char *group)
         __builtin_prefetch(group + PREFETCH_BYTES + line);
 }
 
+SIMD_INLINE struct partial start_from(struct reducer reducer, const struct reduce_job *job, vu8 x)
+{
+    return partial_start(reducer, job, (struct partial){.first = x}, 0);
+}
+
 SIMD_INLINE struct partial join_group(struct reducer reducer, const struct reduce_job *job,
                                       const vu8 x[GROUP_VECTORS])
 {
     struct partial v[GROUP_VECTORS / 2];
     UNROLLED
     for (int i = 0; i < GROUP_VECTORS / 2; i++) {
-        v[i] = join(reducer, partial_start(reducer, job, (struct partial){.first = x[2 * i]}, 0),
-                    partial_start(reducer, job, (struct partial){.first = x[2 * i + 1]}, 0));
+        v[i] = join(reducer, start_from(reducer, job, x[2 * i]),
+                    start_from(reducer, job, x[2 * i + 1]));
     }
     struct partial group = join(reducer, join(reducer, v[0], v[1]), join(reducer, v[2], v[3]));
     return partial_widen(reducer, group);
@@ -78,32 +83,29 @@ SIMD_INLINE struct partial join_whole_group(struct reducer reducer, const struct
     return join_group(reducer, job, x);
 }
 
-/* The last `bytes` of a row, a vector at most. The other lanes change no result. */
+/* The last `bytes` of a row, a vector at most. The other lanes are zero. */
 SIMD_INLINE vu8 load_tail(struct reducer reducer, const char *end, size_t bytes)
 {
     if (is_pairwise(reducer))
         return (vu8)vf32_load_first((const float *)(end - bytes), (int)(bytes / sizeof(float)));
     vu8 x = vu8_load(end - VECTOR_BYTES);
-    if (!is_sum(reducer))
-        return x;
     return x & (vu8)((vi8)vu8_load(counting) >= (int8_t)(VECTOR_BYTES - bytes));
 }
 
-/* For a group's worth of bytes at most. */
+/* For a sum of a group's worth of bytes at most. */
 SIMD_INLINE struct partial join_last_group(struct reducer reducer, const struct reduce_job *job,
                                            const char *from, const char *end)
 {
     prefetch_ahead(job, from);
     size_t whole = (size_t)(end - from - 1) / VECTOR_BYTES;
     vu8 tail = load_tail(reducer, end, (size_t)(end - from) - whole * VECTOR_BYTES);
-    vu8 padding = is_sum(reducer) ? vu8_splat(0) : tail;
     vu8 x[GROUP_VECTORS];
     UNROLLED
     for (size_t i = 0; i < GROUP_VECTORS; i++) {
         if (i < whole)
             x[i] = vu8_load(from + i * VECTOR_BYTES);
         else
-            x[i] = i == whole ? tail : padding;
+            x[i] = i == whole ? tail : vu8_splat(0);
     }
     return join_group(reducer, job, x);
 }
@@ -130,30 +132,33 @@ SIMD_INLINE struct partial sum_pairwise(struct reducer reducer, const struct red
     return partial_combine(reducer, sum, zeros);
 }
 
-SIMD_INLINE struct partial combine_in_any_order(struct reducer reducer, struct reducer wide,
-                                                const struct reduce_job *job, const char *at,
-                                                const char *end)
+SIMD_INLINE struct reducer widened(struct reducer reducer)
+{
+    reducer.dtype = reduction_result_dtype(reducer.reduction, reducer.dtype);
+    return reducer;
+}
+
+SIMD_INLINE struct partial sum_in_any_order(struct reducer reducer, const struct reduce_job *job,
+                                            const char *at, const char *end)
 {
     const char *last = at + (size_t)(end - at - 1) / GROUP_BYTES * GROUP_BYTES;
     struct partial result = join_last_group(reducer, job, last, end);
     for (; at < last; at += GROUP_BYTES)
-        result = partial_combine(wide, result, join_whole_group(reducer, job, at));
+        result = partial_combine(widened(reducer), result, join_whole_group(reducer, job, at));
     return result;
 }
 
-/* The result is in every lane. */
-SIMD_INLINE struct partial combine_lanes(struct reducer reducer, struct partial lanes)
+/* An element may count twice, so the last vector overlaps the others. */
+SIMD_INLINE struct partial find_extremes(struct reducer reducer, const struct reduce_job *job,
+                                         const char *at, const char *end)
 {
-    UNROLLED
-    for (int count = VECTOR_BYTES / element_size(reducer.dtype); count > 1; count /= 2)
-        lanes = halve(reducer, lanes, lanes);
-    return lanes;
-}
-
-SIMD_INLINE struct reducer widened(struct reducer reducer)
-{
-    return (struct reducer){reducer.reduction,
-                            reduction_result_dtype(reducer.reduction, reducer.dtype)};
+    struct partial result = start_from(reducer, job, vu8_load(end - VECTOR_BYTES));
+    for (; end - at >= GROUP_BYTES; at += GROUP_BYTES)
+        result = partial_combine(reducer, result, join_whole_group(reducer, job, at));
+    prefetch_ahead(job, at);
+    for (; end - at > VECTOR_BYTES; at += VECTOR_BYTES)
+        result = partial_combine(reducer, result, start_from(reducer, job, vu8_load(at)));
+    return result;
 }
 
 /* For a vector's worth of bytes or more. The lanes are still to be combined. */
@@ -162,10 +167,12 @@ SIMD_INLINE struct partial reduce_to_lanes(struct reducer reducer, const struct 
 {
     if (is_pairwise(reducer))
         return sum_pairwise(reducer, job, from, end);
-    return combine_in_any_order(reducer, widened(reducer), job, from, end);
+    if (is_sum(reducer))
+        return sum_in_any_order(reducer, job, from, end);
+    return find_extremes(reducer, job, from, end);
 }
 
-/* combine_lanes() for several rows, which share its steps. Row i's result is in lane i. */
+/* Combines each row's lanes, in steps that the rows share. Row i's result is in lane i. */
 SIMD_INLINE struct partial combine_rows(struct reducer reducer, struct partial rows[], int count)
 {
     for (int lanes = VECTOR_BYTES / element_size(reducer.dtype); lanes > 1; lanes /= 2) {
@@ -174,6 +181,16 @@ SIMD_INLINE struct partial combine_rows(struct reducer reducer, struct partial r
         count = (count + 1) / 2;
     }
     return rows[0];
+}
+
+SIMD_INLINE struct partial reduce_some_rows(struct reducer reducer, const struct reduce_job *job,
+                                            const char *from, int count)
+{
+    const ptrdiff_t bytes = job->rows * element_size(reducer.dtype);
+    struct partial rows[LANES_8];
+    for (int i = 0; i < count; i++, from += job->from_matrix_pitch)
+        rows[i] = reduce_to_lanes(reducer, job, from, from + bytes);
+    return combine_rows(widened(reducer), rows, count);
 }
 
 /* One result for each of `count` matrices, from the first lanes. */
@@ -190,18 +207,12 @@ SIMD_INLINE void scatter_lanes(char *to, ptrdiff_t pitch, vu8 results, int count
 SIMD_INLINE void reduce_rows(struct reducer reducer, const struct reduce_job *job)
 {
     const int size = element_size(widened(reducer).dtype);
-    const int together = seeks_index(reducer) ? 1 : VECTOR_BYTES / size;
+    const int together = VECTOR_BYTES / size;
     const ptrdiff_t pitch = job->to_matrix_pitch;
     for (ptrdiff_t matrix = 0; matrix < job->matrices; matrix += together) {
         int count = job->matrices - matrix < together ? (int)(job->matrices - matrix) : together;
-        struct partial rows[VECTOR_BYTES];
-        for (int i = 0; i < count; i++) {
-            const char *from = job->from[0] + (matrix + i) * job->from_matrix_pitch;
-            rows[i] =
-                partial_of_row(reducer, job, from, from + job->rows * element_size(reducer.dtype));
-        }
         struct partial results =
-            seeks_index(reducer) ? rows[0] : combine_rows(widened(reducer), rows, count);
+            partials_of_rows(reducer, job, job->from[0] + matrix * job->from_matrix_pitch, count);
         if (job->to[0])
             scatter_lanes(job->to[0] + matrix * pitch, pitch, results.first, count, size);
         if (reduction_result_planes(reducer.reduction) == 2 && job->to[1])

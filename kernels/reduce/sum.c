@@ -107,10 +107,10 @@ SIMD_INLINE struct partial partial_widen(struct reducer reducer, struct partial 
     return group;
 }
 
-SIMD_INLINE struct partial partial_of_row(struct reducer reducer, const struct reduce_job *job,
-                                          const char *from, const char *end)
+SIMD_INLINE struct partial partials_of_rows(struct reducer reducer, const struct reduce_job *job,
+                                            const char *from, int count)
 {
-    return reduce_to_lanes(reducer, job, from, end);
+    return reduce_some_rows(reducer, job, from, count);
 }
 
 SIMD_INLINE void store_split_columns(char *to, struct partial sums, enum td_dtype dtype)

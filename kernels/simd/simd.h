@@ -47,6 +47,16 @@ SIMD_INLINE vu8 vu8_load_once(const void *from)
     return loaded;
 }
 
+/* As vf32_max(), but of +0 and -0 it may give either. */
+SIMD_INLINE vf32 vf32_max_either_zero(vf32 a, vf32 b)
+{
+#ifdef ISA_AVX2
+    return _mm256_or_ps(_mm256_max_ps(a, b), _mm256_max_ps(b, a));
+#else
+    return vf32_max(a, b);
+#endif
+}
+
 /* As vi32_from_f32(), but only what saturating the result to u8 or u16 then needs. */
 SIMD_INLINE vi32 vi32_from_f32_unsigned(vf32 x)
 {

@@ -23,8 +23,8 @@ static const int64_t shapes[][3] = {
     {1, 16384, 1}, {2, 16385, 1}, {1, 50001, 1},  {4100, 3, 1},  {130, 2, 1},   {67, 21, 1},
     {1, 9001, 3},  {3, 700, 2},   {2, 600, 7},    {1, 1300, 15}, {1, 1100, 16}, {1, 600, 40},
     {40, 5, 3},    {1, 257, 64},  {2, 80, 130},   {1, 129, 300}, {1, 9, 4200},  {3, 1, 70},
-    {5, 31, 1},    {5, 32, 1},    {3, 127, 1},    {3, 128, 1},   {2, 513, 1},   {2, 4095, 1},
-    {2, 4096, 1},  {3, 8200, 1},  {1, 16, 17000}, {2, 4101, 3},  {9, 70, 3},
+    {5, 31, 1},    {5, 32, 1},    {3, 127, 1},    {3, 128, 1},   {2, 513, 1},   {19, 1025, 1},
+    {33, 85, 1},   {3, 8200, 1},  {1, 16, 17000}, {2, 4101, 3},  {9, 70, 3},
 };
 
 static enum td_dtype result_dtype(enum function function, enum td_dtype dtype)
@@ -165,6 +165,22 @@ Test(reduce, the_best_element_is_found_in_the_last_place)
         struct tensor x = random_input(&random, i % 2 ? TD_U8 : TD_I16, shapes[i]);
         fill(&x, 7);
         tensor_set(&x, td_shape_elements(&x.view.layout.shape) - 1, 8);
+        check(&random, ARGMAX, &x);
+        tensor_free(&x);
+    }
+}
+
+Test(reduce, the_first_of_equals_is_found_in_every_place)
+{
+    uint64_t random = 9;
+    for (int dtype = 0; dtype < TD_DTYPE_COUNT; dtype++) {
+        const int64_t length = 601;
+        struct tensor x = random_input(&random, dtype, (int64_t[]){length, length, 1});
+        fill(&x, 7);
+        for (int64_t row = 0; row < length; row++) {
+            tensor_set(&x, row * length + row, 8);
+            tensor_set(&x, row * length + random_between(&random, row, length - 1), 8);
+        }
         check(&random, ARGMAX, &x);
         tensor_free(&x);
     }
