@@ -256,9 +256,12 @@ def test_an_idle_daemon_sleeps_and_gives_memory_back():
         return {task: open(f"{tasks}/{task}/schedstat").read() for task in os.listdir(tasks)}
 
     def sleeps():
-        before = activity()
-        time.sleep(0.6)
-        return activity() == before
+        try:
+            before = activity()
+            time.sleep(0.6)
+            return activity() == before
+        except (FileNotFoundError, ProcessLookupError):
+            return False  # One of its short-lived threads has just ended.
 
     spinning = environment(OMP_WAIT_POLICY="active", GOMP_SPINCOUNT="infinite")
     with Daemon("--threads", "2", env=spinning) as daemon, daemon.connect() as connection:
