@@ -49,6 +49,8 @@ struct tensord {
     struct td_jobs jobs;
     /* When the last reply came, if it came quickly. */
     int64_t brisk_reply_ns;
+    /* Until when it does not poll, having lost its core by doing so. */
+    int64_t crowded_end_ns;
 
     struct td_buffers buffers;
     struct td_buffers staging;

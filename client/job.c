@@ -162,16 +162,23 @@ static int64_t now_ns(void)
  * Waking a core that has gone idle can take longer than a short job. So an app that makes short
  * requests back to back polls for the reply, and yields its core to whoever wants it meanwhile. An
  * app that pauses between requests, or whose last one was long, goes straight to sleep. So does one
- * that submits: yielding to a busy pool would cost it its turn, and let its queue run dry.
+ * that submits: yielding to a busy pool would cost it its turn, and let its queue run dry. A
+ * busy thread keeps a yielded core for milliseconds, so an app that finds one stops for a while.
  */
 static void await_reply(tensord *td, const struct td_job *job)
 {
     const int64_t brisk_ns = 250 * 1000;
+    const int64_t crowded_ns = 100 * 1000 * 1000;
     int64_t start = now_ns();
-    bool is_brisk = !job->is_submitted && start - td->brisk_reply_ns < brisk_ns;
-    while (is_brisk && job->state == TD_JOB_SENT && now_ns() - start < brisk_ns) {
+    bool polls =
+        !job->is_submitted && start - td->brisk_reply_ns < brisk_ns && start > td->crowded_end_ns;
+    while (polls && job->state == TD_JOB_SENT) {
         if (!td_receive(td, 0))
             sched_yield();
+        int64_t now = now_ns();
+        polls = now - start < brisk_ns;
+        if (now - start > 2 * brisk_ns)
+            td->crowded_end_ns = now + crowded_ns;
     }
     while (job->state == TD_JOB_SENT)
         td_receive(td, -1);

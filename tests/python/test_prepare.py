@@ -1,6 +1,8 @@
 """Calls that are prepared once and made many times."""
 
 import os
+import time
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -29,6 +31,29 @@ def test_a_reply_that_holds_nothing_needed_is_not_decoded(td):
     call()
     td._session.connection._replies = None
     assert_array_equal(call(), np.ones(4))
+
+
+def test_a_client_that_loses_its_core_by_polling_stops_for_a_while(td, monkeypatch):
+    clock = [time.monotonic() + 1]
+    yields = []
+
+    def lose_the_core():
+        yields.append(clock[0])
+        clock[0] += 0.004
+
+    call = td.prepare("x + 1", x=td.zeros(4))
+    connection = td._session.connection
+    wait = connection._readable.poll
+    connection._readable = SimpleNamespace(poll=lambda timeout: wait(timeout) if timeout else [])
+    monkeypatch.setattr("tensord._connection.monotonic", lambda: clock[0])
+    monkeypatch.setattr(os, "sched_yield", lose_the_core)
+    for _ in range(20):
+        call()
+    assert len(yields) == 1
+    clock[0] += 1
+    for _ in range(20):
+        call()
+    assert len(yields) == 2
 
 
 def test_results_take_the_form_that_run_gives(td):

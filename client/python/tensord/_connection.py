@@ -18,6 +18,7 @@ from ._tensors import plain_number
 # One call is awaited at a time, so two ids are enough, and a request's bytes can be sent again.
 _POSTED_ID, _AWAITED_ID = 0, 1
 _BRISK_SECONDS = 250e-6
+_CROWDED_SECONDS = 0.1
 _NO_SIGNAL = int(socket.MSG_NOSIGNAL)
 # The whole reply to a run that succeeded, with its outputs in shared memory. Nothing in it is
 # needed, and decoding it would be a tenth of a short job.
@@ -48,6 +49,7 @@ class Connection:
         self._has_posted = False
         # When the last reply came, if it came quickly.
         self._brisk_reply = 0.0
+        self._crowded_end = 0.0
         # False from the first byte of a request until its reply. If it is left so, by a lost
         # daemon or a KeyboardInterrupt, the stream's state is unknown and it must not be used.
         self.in_step = True
@@ -99,13 +101,18 @@ class Connection:
 
     def _receive(self) -> bytes:
         """Waking an idle core can take longer than a short job, so between short requests that
-        come back to back, poll first, and leave the core to whoever wants it meanwhile.
+        come back to back, poll first, and leave the core to whoever wants it meanwhile. A busy
+        thread keeps it for milliseconds, so beside one, stop for a while.
         """
         start = monotonic()
-        polling_end = start + _BRISK_SECONDS if start - self._brisk_reply < _BRISK_SECONDS else 0.0
+        polls = start - self._brisk_reply < _BRISK_SECONDS and start > self._crowded_end
         # Asleep in recv, it would also be woken, for nothing, when the daemon reads the request.
-        while not self._readable.poll(0 if monotonic() < polling_end else -1):
+        while not self._readable.poll(0 if polls else -1):
             os.sched_yield()
+            waited = monotonic() - start
+            polls = waited < _BRISK_SECONDS
+            if waited > 2 * _BRISK_SECONDS:
+                self._crowded_end = start + waited + _CROWDED_SECONDS
         received = os.read(self._socket.fileno(), 65536)
         end = monotonic()
         self._brisk_reply = end if end - start < _BRISK_SECONDS else 0.0
