@@ -6,6 +6,7 @@
 #pragma once
 
 #include "kernels/reduce/reducer.h"
+#include "kernels/simd/pixels.h"
 #include "kernels/simd/sums.h"
 
 enum {
@@ -59,9 +60,23 @@ SIMD_INLINE struct partial start_from(struct reducer reducer, const struct reduc
     return partial_start(reducer, job, (struct partial){.first = x}, 0);
 }
 
+/* Into i32 lanes. Adding neighbours takes one instruction, for bytes that are made unsigned. */
+SIMD_INLINE struct partial sum_bytes(const vu8 x[GROUP_VECTORS], uint8_t bias)
+{
+    vi16 sums[2] = {vi16_pair_sums(x[0] ^ bias), vi16_pair_sums(x[1] ^ bias)};
+    UNROLLED
+    for (int i = 2; i < GROUP_VECTORS; i++)
+        sums[i % 2] = vi16_add_pairs(sums[i % 2], x[i] ^ bias);
+    vu32 pairs = (vu32)(sums[0] + sums[1]);
+    return (struct partial){
+        .first = (vu8)((pairs & UINT16_MAX) + (pairs >> 16) - 4U * GROUP_VECTORS * bias)};
+}
+
 SIMD_INLINE struct partial join_group(struct reducer reducer, const struct reduce_job *job,
                                       const vu8 x[GROUP_VECTORS])
 {
+    if (is_sum(reducer) && element_size(reducer.dtype) == 1)
+        return sum_bytes(x, reducer.dtype == TD_I8 ? 0x80 : 0);
     struct partial v[GROUP_VECTORS / 2];
     UNROLLED
     for (int i = 0; i < GROUP_VECTORS / 2; i++) {

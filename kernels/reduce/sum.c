@@ -99,10 +99,6 @@ SIMD_INLINE struct partial partial_widen(struct reducer reducer, struct partial 
     if (element_size(reducer.dtype) == 4)
         return group;
     group = isolate_even(group, reducer.dtype, GROUP_VECTORS);
-    if (element_size(reducer.dtype) == 1) {
-        vu16 both = (vu16)group.first + (vu16)group.second;
-        group = isolate_even(split_columns((vu8)both, TD_I16), TD_I16, 1);
-    }
     group.first = (vu8)((vu32)group.first + (vu32)group.second);
     return group;
 }
