@@ -17,7 +17,8 @@ UNARY = ["-x", "x ** 2", *(f"{name}(x)" for name in (
     *DTYPES))]
 BINARY = [*(f"x {symbol} y" for symbol in "+ - * / < <= > >= == !=".split()), "pow(x, y)",
           "max(x, y)", "min(x, y)", "prelu(x, y)", "clip(x, y, 100)", "clip(x, 1, y)",
-          "where(x, y, 7)", "where(x < y, x, y)"]
+          "where(x, y, 7)", "where(x < y, x, y)", "where(x, y, 0)", "where(x, 0, y)",
+          "where(x, y, -0.0)", "where(x < y, 0, 0.0)"]
 ON_A_VOLUME = [
     *(f"{name}(x{axis})" for name in ("sum", "mean", "amax", "amin")
       for axis in ("", ", 0", ", axis=-1", ", [0, 2], keepdims=True")),

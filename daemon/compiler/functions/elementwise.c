@@ -6,6 +6,8 @@
 #include "daemon/compiler/builders.h"
 #include "daemon/compiler/promotion.h"
 
+#include <math.h>
+
 struct value function_float_unary(struct call *call)
 {
     struct node *x = argument_tensor(call, 0);
@@ -76,6 +78,14 @@ struct value function_clip(struct call *call)
     return bound(call, (enum operation[]){OP_MAX, OP_MIN}, 2);
 }
 
+static bool is_written_zero(struct compiler *compiler, const struct value *value)
+{
+    if (!value_is_number(value))
+        return false;
+    struct bare_summary summary = bare_summarise(compiler, value->bare);
+    return summary.integers && summary.lowest == 0 && !signbit(summary.lowest);
+}
+
 struct value function_where(struct call *call)
 {
     struct compiler *compiler = call->compiler;
@@ -94,6 +104,11 @@ struct value function_where(struct call *call)
                           a);
     b = build_elementwise(compiler, (struct elementwise){OP_PICK_UNLESS, LANES_I32}, dtype,
                           condition, b);
+    /* A pick leaves zeros where it takes nothing. */
+    if (is_written_zero(compiler, &call->arguments[2]))
+        return value_of_tensor(a);
+    if (is_written_zero(compiler, &call->arguments[1]))
+        return value_of_tensor(b);
     return value_of_tensor(
         build_elementwise(compiler, (struct elementwise){OP_MERGE, LANES_I32}, dtype, a, b));
 }
