@@ -18,6 +18,7 @@ libexec_a_SOURCES = \
 	daemon/exec/operators/resize_tables.c daemon/exec/operators/resize_tables.h \
 	daemon/exec/operators/sweep.c daemon/exec/operators/sweep.h \
 	daemon/exec/operators/take.c \
+	daemon/exec/operators/traversal.c daemon/exec/operators/traversal.h \
 	daemon/exec/operators/view.c \
 	daemon/exec/operators/window.c daemon/exec/operators/window.h \
 	daemon/exec/operators/yuv.c daemon/exec/operators/yuv.h
