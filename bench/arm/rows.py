@@ -95,6 +95,8 @@ def elementwise() -> Iterator[Row]:
     colours = {"x": u8(*FRAME), "mean": f32(3), "scale": f32(3)}
     yield program("normalise u8", "(x - mean) * scale", **colours)
     yield program("normalise u8 to CHW", "transpose((x - mean) * scale, [2, 0, 1])", **colours)
+    yield program("grey", "u8(x[..., 0] * 0.299 + x[..., 1] * 0.587 + x[..., 2] * 0.114)",
+                  x=u8(*FRAME))
     yield program("where", "where(x > y, x, 0)", x=x, y=x)
     yield program("difference u8", "abs(x - y) > 25", x=u8(*GREY), y=u8(*GREY))
     yield program("cast u8 to f32", "f32(x)", x=u8(*GREY))

@@ -84,8 +84,8 @@ UNARY_STAGE(vf32_from_i32, vi32)
 SIMD_INLINE void store_rounded(const struct stage *stage, vf32 v[STAGE_VECTORS], char *to,
                                enum td_dtype dtype)
 {
-    bool only_saturates = (dtype == TD_U8 || dtype == TD_U16) && !stage[1].run;
-    if (only_saturates) {
+    bool is_last_stage = !stage[1].run;
+    if (is_last_stage && (dtype == TD_U8 || dtype == TD_U16)) {
         UNROLLED
         for (int i = 0; i < STAGE_VECTORS; i++)
             v[i] = (vf32)vi32_from_f32_unsigned(v[i]);

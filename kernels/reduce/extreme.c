@@ -177,8 +177,7 @@ SIMD_INLINE vu8 select_matches(enum td_dtype dtype, vu8 x, vu8 best, vu8 set, vu
     return (set & matches) | (clear & ~matches);
 }
 
-/* Of other rows, only the best group is searched. memchr() is quicker than keeping track of that.
- */
+/* Short rows are, and so are bytes, by memchr(). Otherwise only the best group is searched. */
 SIMD_INLINE bool is_searched_whole(struct reducer reducer, ptrdiff_t bytes)
 {
     return element_size(reducer.dtype) == 1 || bytes <= 2 * GROUP_BYTES;
@@ -203,7 +202,7 @@ SIMD_INLINE struct partial rank_groups(struct reducer reducer, const struct redu
 
 /*
  * Indices from `first` to `end`, of which the lowest is that of the first element that is `best`.
- * Their lanes have 16 bits or more. If a client has changed the element, they are still in the row.
+ * Bytes give i32 lanes. If a client has changed the element, the indices are still in the row.
  */
 SIMD_INLINE vu8 find_matches(enum td_dtype dtype, const char *from, ptrdiff_t first, ptrdiff_t end,
                              vu8 best)

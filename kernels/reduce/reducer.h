@@ -33,7 +33,7 @@ SIMD_INLINE struct partial partial_place(struct reducer reducer, const struct re
 /* For columns: writes the finished ones `at` bytes into the result. */
 SIMD_INLINE void partial_store(struct reducer reducer, const struct reduce_job *job, ptrdiff_t at,
                                struct partial partial);
-/* For rows: a group's results in lanes of the result's dtype, some of them combined. */
+/* For rows, but not sums of bytes: a group's results in lanes of the result's dtype. */
 SIMD_INLINE struct partial partial_widen(struct reducer reducer, struct partial group);
 /* For rows: the results of `count` of them, in as many lanes of the result's dtype. */
 SIMD_INLINE struct partial partials_of_rows(struct reducer reducer, const struct reduce_job *job,

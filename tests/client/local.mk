@@ -19,5 +19,6 @@ tests_client_library_SOURCES = \
 	tests/client/handle.c \
 	tests/client/job.c \
 	tests/client/memory.c \
+	tests/client/polling.c \
 	tests/client/run.c
 endif
