@@ -187,12 +187,22 @@ SIMD_INLINE struct partial reduce_to_lanes(struct reducer reducer, const struct 
     return find_extremes(reducer, job, from, end);
 }
 
+/* The compiler would work out an unused second member, to store it in an array. */
+SIMD_INLINE struct partial used_part(struct reducer reducer, struct partial partial)
+{
+    if (reduction_result_planes(reducer.reduction) == 1)
+        partial.second = vu8_splat(0);
+    return partial;
+}
+
 /* Combines each row's lanes, in steps that the rows share. Row i's result is in lane i. */
 SIMD_INLINE struct partial combine_rows(struct reducer reducer, struct partial rows[], int count)
 {
     for (int lanes = VECTOR_BYTES / element_size(reducer.dtype); lanes > 1; lanes /= 2) {
-        for (int i = 0; i < count; i += 2)
-            rows[i / 2] = halve(reducer, rows[i], rows[i + 1 < count ? i + 1 : i]);
+        for (int i = 0; i < count; i += 2) {
+            struct partial halved = halve(reducer, rows[i], rows[i + 1 < count ? i + 1 : i]);
+            rows[i / 2] = used_part(reducer, halved);
+        }
         count = (count + 1) / 2;
     }
     return rows[0];
@@ -204,7 +214,7 @@ SIMD_INLINE struct partial reduce_some_rows(struct reducer reducer, const struct
     const ptrdiff_t bytes = job->rows * element_size(reducer.dtype);
     struct partial rows[LANES_8];
     for (int i = 0; i < count; i++, from += job->from_matrix_pitch)
-        rows[i] = reduce_to_lanes(reducer, job, from, from + bytes);
+        rows[i] = used_part(reducer, reduce_to_lanes(reducer, job, from, from + bytes));
     return combine_rows(widened(reducer), rows, count);
 }
 
