@@ -43,7 +43,7 @@ class DetectorOutput:
 
 
 class DetectorOutputLabellingAll(DetectorOutput):
-    """Finds every box's class, as the daemon's program does.
+    """Finds every box's class, not only those of the boxes that pass.
 
     `argmax` across rows is slow, so it takes the highest of the falling ranks of the classes that
     tie for best.

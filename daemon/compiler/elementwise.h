@@ -33,3 +33,8 @@ static inline bool node_applies(const struct node *node, enum operation operatio
     return node->type->kind == NODE_ELEMENTWISE &&
            ((const struct elementwise *)node->parameters)->operation == operation;
 }
+
+static inline bool node_is_square(const struct node *node)
+{
+    return node_applies(node, OP_MULTIPLY) && node->inputs[0] == node->inputs[1];
+}

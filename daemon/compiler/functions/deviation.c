@@ -5,8 +5,7 @@
 
 static bool is_square(const struct node *node)
 {
-    return node_applies(node, OP_MULTIPLY) && node->dtype == TD_F32 &&
-           node->inputs[0] == node->inputs[1];
+    return node_is_square(node) && node->dtype == TD_F32;
 }
 
 static struct node *build_broadcast(struct compiler *compiler, struct node *x,

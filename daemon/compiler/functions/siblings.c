@@ -94,8 +94,7 @@ static bool shows_square(const struct rewriting *rewriting, const struct node *n
 {
     while (only_rearranges(node))
         node = node->inputs[0];
-    return node_applies(node, OP_MULTIPLY) && !node->stored && node->inputs[0] == node->inputs[1] &&
-           rewriting->user_count[node->index] == 1;
+    return node_is_square(node) && !node->stored && rewriting->user_count[node->index] == 1;
 }
 
 /* What shows `x` as this shows `x * x`. */

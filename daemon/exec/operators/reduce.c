@@ -24,9 +24,8 @@ struct step {
     /* Which plane of a pair the result starts with. */
     int first_plane;
     bool prefetches;
-    /* For deviations: a row for each block, and those rows as the kernel wants them. */
+    /* For deviations: a row for each block. */
     const struct view *centres;
-    const float *laid_out_centres;
 };
 
 static int64_t size_of(const struct view *view, int axis)
@@ -35,13 +34,13 @@ static int64_t size_of(const struct view *view, int axis)
 }
 
 static void run_kernel(const struct evaluation *evaluation, struct step step, const struct view *to,
-                       const struct view *from)
+                       const struct view *from, const float *centres)
 {
     struct reduce_job job = {
         .matrices = (ptrdiff_t)size_of(from, AXIS_OUTER),
         .from_matrix_pitch = view_pitch(from, AXIS_OUTER),
         .to_matrix_pitch = view_pitch(to, AXIS_OUTER),
-        .centres = step.laid_out_centres,
+        .centres = centres,
         .rows = (ptrdiff_t)size_of(from, AXIS_LENGTH),
         .row_pitch = view_pitch(from, AXIS_LENGTH),
         .columns = (ptrdiff_t)size_of(from, AXIS_INNER),
@@ -117,14 +116,13 @@ static const float *lay_out_centres(struct evaluation *evaluation, struct view c
 static void reduce_unfolded(struct evaluation *evaluation, struct step step, const struct view *to,
                             const struct view *from)
 {
-    if (step.centres)
-        step.laid_out_centres = lay_out_centres(evaluation, *step.centres, from);
+    const float *centres = step.centres ? lay_out_centres(evaluation, *step.centres, from) : NULL;
     int size = td_dtype_size(reduction_lane_dtype(step.reduction, from->layout.dtype));
     int64_t least_columns = REDUCE_LEAST_ROW_BYTES / size;
     bool runs_along = step.inner == 1 && view_pitch(from, AXIS_LENGTH) == size &&
                       reduction_runs_along(step.reduction, size, size_of(from, AXIS_LENGTH));
     if (runs_along || size_of(from, AXIS_INNER) >= least_columns) {
-        run_kernel(evaluation, step, to, from);
+        run_kernel(evaluation, step, to, from, centres);
         return;
     }
 
@@ -145,7 +143,7 @@ static void reduce_unfolded(struct evaluation *evaluation, struct step step, con
     struct view result = *to;
     if (runs_over || !lies_side_by_side(to))
         result = take_side_by_side(evaluation, to);
-    run_kernel(evaluation, step, &result, &input);
+    run_kernel(evaluation, step, &result, &input, centres);
     if (result.data != to->data)
         evaluation->kernels->copy(to, &result);
     evaluation->top = top;
