@@ -20,13 +20,12 @@ import numpy_peers
 import opencv_peers
 import rows
 from libraries import numpy_kernels, opencv_kernels
-from libraries.work import GAMMA, Work
+from libraries.work import GAMMA, Work, flip_signs
 from tensord import Array
 
 # A peer's name, and its result, which is named if there are several.
 Results = Iterator[tuple[str, Any]]
 
-SIGN_BIT = np.uint8(0x80)
 SYMBOLS = {"add": b"+", "sub": b"-", "mul": b"*", "div": b"/", "max": b">"}
 INTERPOLATIONS = {"nearest": cv2.INTER_NEAREST, "linear": cv2.INTER_LINEAR, "area": cv2.INTER_AREA}
 
@@ -67,10 +66,9 @@ def poolers(name: str, x: Array) -> Results:
         yield peer, rival(symbol, [x], empty_result(), stride=stride)
     for form in numpy_kernels.forms(Work(name, [x], empty_result(), threads=1)):
         yield form.name, traced(form.run)
-    # OpenCV pools only u8. Flipping the sign bit keeps the order, and is not counted.
-    flipped = x.view(np.uint8) ^ SIGN_BIT
+    flipped = flip_signs(x)
     for form in opencv_kernels.forms(Work(name, [flipped], empty_result(np.uint8), threads=1)):
-        yield form.name, (traced(form.run) ^ SIGN_BIT).view(np.int8)
+        yield form.name, flip_signs(traced(form.run))
 
 
 def traced(call: Callable[[], Any], warm_up: Callable[[], Any] | None = None) -> Any:

@@ -18,7 +18,7 @@ import numpy as np
 
 import libraries
 import racing
-from libraries.work import Form, Work, aligned_copy, aligned_empty
+from libraries.work import Form, Work, aligned_copy, aligned_empty, flip_signs
 from tensord import Array
 
 KERNELS = {
@@ -39,7 +39,7 @@ class Entry(NamedTuple):
         self.work.out.view(np.uint8).fill(0x7f)
         result = self.run().reshape(self.work.out.shape)
         if result.dtype == np.uint8:
-            result = result ^ np.uint8(0x80)
+            result = flip_signs(result)
         if self.work.channels_last:
             result = result.transpose(2, 0, 1)
         return np.ascontiguousarray(result)
@@ -63,8 +63,7 @@ def arrangements(library: str, work: Work) -> Iterator[tuple[str, Work]]:
     """Pools also get their data as they like it best. Converting it, there and back, is free."""
     is_pool = work.operation == "maxpool"
     if is_pool and library == "OpenCV":
-        # It cannot dilate i8. Flipping the top bit keeps the order.
-        work = rearranged(work, lambda array: array.view(np.uint8) ^ np.uint8(0x80))
+        work = rearranged(work, flip_signs)
     yield "", work
     if is_pool:
         pixels = rearranged(work, lambda array: array.transpose(1, 2, 0))

@@ -64,6 +64,12 @@ def aligned_empty(shape: Sequence[int], dtype: DTypeLike) -> Array:
     return memory.view(dtype).reshape(shape)
 
 
+def flip_signs(array: Array) -> Array:
+    """From i8 to u8 or back, keeping the order. OpenCV cannot dilate i8."""
+    flipped: Array = array.view(np.uint8) ^ np.uint8(0x80)
+    return flipped.view(np.uint8 if array.dtype == np.int8 else np.int8)
+
+
 def aligned_copy(array: Array) -> Array:
     copy = aligned_empty(array.shape, array.dtype)
     copy[...] = array

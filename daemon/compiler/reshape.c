@@ -197,3 +197,25 @@ struct node *build_reshape(struct compiler *compiler, struct node *x, const stru
     };
     return build_node(compiler, &prototype);
 }
+
+bool node_only_rearranges(const struct node *node)
+{
+    return node->type->kind == NODE_VIEW || node->type->kind == NODE_RESHAPE;
+}
+
+const struct node *node_shown_by(const struct node *node)
+{
+    while (node_only_rearranges(node))
+        node = node->inputs[0];
+    return node;
+}
+
+struct node *build_shown_alike(struct compiler *compiler, const struct node *shown, struct node *x)
+{
+    if (!node_only_rearranges(shown))
+        return x;
+    x = build_shown_alike(compiler, shown->inputs[0], x);
+    if (shown->type->kind == NODE_RESHAPE)
+        return build_reshape(compiler, x, &shown->shape);
+    return build_view(compiler, x, shown->parameters, &shown->shape);
+}

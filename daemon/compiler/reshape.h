@@ -30,3 +30,11 @@ int64_t reshape_span(const struct node *reshape, const struct box *box);
 
 /* How x lies in memory, or would if what it is a view of were computed. */
 void find_strides(const struct node *x, int64_t *stride);
+
+bool node_only_rearranges(const struct node *node);
+
+/* The first node below any views and reshapes, which may be this one. */
+const struct node *node_shown_by(const struct node *node);
+
+/* Puts x through the views and reshapes that lead from node_shown_by(shown) to `shown`. */
+struct node *build_shown_alike(struct compiler *compiler, const struct node *shown, struct node *x);

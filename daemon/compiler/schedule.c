@@ -61,13 +61,12 @@ static void place_nodes(const struct schedule *schedule)
 {
     for (int i = schedule->member_count - 1; i >= 0; i--) {
         struct node *node = schedule->members[i].node;
-        enum node_kind kind = node->type->kind;
         if (node->resident)
             continue;
         if (node->stored) {
             node->placement = choose_home(schedule, node);
             node->resident = true;
-        } else if ((kind == NODE_VIEW || kind == NODE_RESHAPE) && node->inputs[0]->resident) {
+        } else if (node_only_rearranges(node) && node->inputs[0]->resident) {
             place_view(node);
         }
     }

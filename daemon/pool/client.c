@@ -137,6 +137,9 @@ void pool_request_service(struct pool_client *client)
 
 void pool_submit(struct pool_client *client, struct pool_job *job)
 {
+    /* Workers would linger for empty passes at the end. */
+    while (job->pass_count > 0 && job->tile_counts[job->pass_count - 1] == 0)
+        job->pass_count--;
     int64_t now = job->pass_count == 0 ? clock_now() : 0;
     job->started_at = 0;
     pthread_mutex_lock(&client->pool->lock);

@@ -85,8 +85,6 @@ static bool compile(struct run *run, struct server *server, const struct request
         return td_fail(error, TD_LIMIT, "out of memory");
     for (int pass = 0; pass < passes; pass++)
         run->tile_counts[pass] = task_tile_count(run->task, pass);
-    while (passes > 0 && run->tile_counts[passes - 1] == 0)
-        passes--;
     run->job = (struct pool_job){
         .pass_count = passes,
         .tile_counts = run->tile_counts,

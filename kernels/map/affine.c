@@ -28,13 +28,12 @@ SIMD_INLINE vf32 operand_vector(struct form form, vf32 scalar, const char *block
 SIMD_INLINE void run_blocks(struct form form, const struct stage *program, size_t count,
                             bool streams)
 {
-    /* Copies that no store can alias stay in registers. */
-    const struct stage x = {NULL, program[0].memory, SIZE_MAX, program[0].prefetches};
-    const struct stage a = {NULL, program[1].memory, SIZE_MAX, program[1].prefetches};
-    const struct stage b = {NULL, program[2].memory, SIZE_MAX, program[2].prefetches};
-    const struct stage addend = {NULL, program[3].memory, SIZE_MAX, program[3].prefetches};
-    const struct stage *last = program + (form.residual ? 5 : 3);
-    const struct stage result = {NULL, last->memory, SIZE_MAX, last->prefetches && !streams};
+    const struct stage x = stream_of(&program[0]);
+    const struct stage a = stream_of(&program[1]);
+    const struct stage b = stream_of(&program[2]);
+    const struct stage addend = stream_of(&program[3]);
+    struct stage result = stream_of(&program[form.residual ? 5 : 3]);
+    result.prefetches &= !streams;
     vf32 a_scalar = vf32_splat(*(const float *)a.memory);
     vf32 b_scalar = vf32_splat(*(const float *)b.memory);
 

@@ -46,6 +46,12 @@ SIMD_INLINE char *stage_stream(const struct stage *stage, size_t index, size_t e
     return block;
 }
 
+/* For a loop over a stream: a copy that no store can alias stays in registers. */
+SIMD_INLINE struct stage stream_of(const struct stage *stage)
+{
+    return (struct stage){NULL, stage->memory, SIZE_MAX, stage->prefetches};
+}
+
 /*
  * Without a fence GCC puts off each load until it fills that argument register, last one first.
  * Hardware prefetchers lose a stream that is read backwards in bursts.
@@ -77,19 +83,19 @@ SIMD_INLINE void pass_on(stage_function run, const struct stage *stage, size_t i
 #define STORE_STAGE(name) STAGE_THAT_MAY_END(name, true)
 
 /* A stage that fills the accumulator from a stream, and `name`_loop for programs that start so. */
-#define LOAD_STAGE(name)                                                                   \
-    STAGE_BODY(name);                                                                      \
-    static void name##_loop(const struct stage *program, size_t count, size_t block)       \
-    {                                                                                      \
-        const struct stage first = {NULL, program->memory, SIZE_MAX, program->prefetches}; \
-        stage_function second = program[1].run;                                            \
-        for (size_t index = 0; index < count; index += block) {                            \
-            vf32 v[STAGE_VECTORS];                                                         \
-            name##_body(&first, index, v);                                                 \
-            pass_on(second, program + 1, index, v);                                        \
-        }                                                                                  \
-        vectors_done();                                                                    \
-    }                                                                                      \
+#define LOAD_STAGE(name)                                                             \
+    STAGE_BODY(name);                                                                \
+    static void name##_loop(const struct stage *program, size_t count, size_t block) \
+    {                                                                                \
+        const struct stage first = stream_of(program);                               \
+        stage_function second = program[1].run;                                      \
+        for (size_t index = 0; index < count; index += block) {                      \
+            vf32 v[STAGE_VECTORS];                                                   \
+            name##_body(&first, index, v);                                           \
+            pass_on(second, program + 1, index, v);                                  \
+        }                                                                            \
+        vectors_done();                                                              \
+    }                                                                                \
     STAGE(name)
 
 /* Defines `first`_then_`second` from two stages of this file. */

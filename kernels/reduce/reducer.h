@@ -57,6 +57,14 @@ SIMD_INLINE bool is_pairwise(struct reducer reducer)
     return is_sum(reducer) && reduction_lane_dtype(reducer.reduction, reducer.dtype) == TD_F32;
 }
 
+/* Added to a narrow integer, it makes that unsigned. */
+SIMD_INLINE unsigned sign_bias(enum td_dtype dtype)
+{
+    if (dtype == TD_I16)
+        return 0x8000;
+    return dtype == TD_I8 ? 0x80 : 0;
+}
+
 SIMD_INLINE bool has_second(struct reducer reducer)
 {
     return reduction_result_planes(reducer.reduction) == 2 ||

@@ -76,7 +76,7 @@ SIMD_INLINE struct partial join_group(struct reducer reducer, const struct reduc
                                       const vu8 x[GROUP_VECTORS])
 {
     if (is_sum(reducer) && element_size(reducer.dtype) == 1)
-        return sum_bytes(x, reducer.dtype == TD_I8 ? 0x80 : 0);
+        return sum_bytes(x, (uint8_t)sign_bias(reducer.dtype));
     struct partial v[GROUP_VECTORS / 2];
     UNROLLED
     for (int i = 0; i < GROUP_VECTORS / 2; i++) {

@@ -4,24 +4,16 @@
  */
 #include "kernels/reduce/kernel.h"
 
-/* Added to a signed even column, it makes that unsigned. */
-SIMD_INLINE unsigned even_bias(enum td_dtype dtype)
-{
-    if (dtype == TD_I16)
-        return 0x8000;
-    return dtype == TD_I8 ? 0x80 : 0;
-}
-
 /* Gives whole lanes and the odd columns. isolate_even() takes the second from the first, once. */
 SIMD_INLINE struct partial split_columns(vu8 x, enum td_dtype dtype)
 {
     switch (dtype) {
     case TD_I16:
-        return (struct partial){(vu8)((vu32)x ^ even_bias(dtype)), (vu8)((vi32)x >> 16)};
+        return (struct partial){(vu8)((vu32)x ^ sign_bias(dtype)), (vu8)((vi32)x >> 16)};
     case TD_U16:
         return (struct partial){x, (vu8)((vu32)x >> 16)};
     case TD_I8:
-        return (struct partial){(vu8)((vu16)x ^ (uint16_t)even_bias(dtype)), (vu8)((vi16)x >> 8)};
+        return (struct partial){(vu8)((vu16)x ^ (uint16_t)sign_bias(dtype)), (vu8)((vi16)x >> 8)};
     case TD_U8:
         return (struct partial){x, (vu8)((vu16)x >> 8)};
     default:
@@ -32,7 +24,7 @@ SIMD_INLINE struct partial split_columns(vu8 x, enum td_dtype dtype)
 /* From the sums of `terms` results of split_columns() to those of the even and the odd columns. */
 SIMD_INLINE struct partial isolate_even(struct partial sums, enum td_dtype dtype, ptrdiff_t terms)
 {
-    unsigned bias = even_bias(dtype) * (unsigned)terms;
+    unsigned bias = sign_bias(dtype) * (unsigned)terms;
     if (element_size(dtype) == 2)
         sums.first = (vu8)((vu32)sums.first - ((vu32)sums.second << 16) - bias);
     else

@@ -292,7 +292,7 @@ bool ISA_SYMBOL(window_max3x3)(const struct window_block *block, bool is_signed)
     struct row_shape shape = {
         .outputs = x->outputs,
         .pads_left = x->before > 0,
-        .pads_right = (x->outputs - 1) * x->stride + 2 - x->before >= x->inputs,
+        .pads_right = ends_in_padding(x),
     };
     if (!centres_are_inputs(x) || (x->stride == 2 && x->outputs - shape.pads_right < VECTOR_BYTES))
         return false;

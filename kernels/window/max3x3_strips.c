@@ -69,7 +69,6 @@ SIMD_INLINE void walk_strip(struct strip strip, enum edge edge, bool is_signed)
 
 SIMD_INLINE void walk_band(struct strip band, const struct window_axis *x, bool is_signed)
 {
-    bool pads_right = x->outputs + 1 - x->before >= x->inputs;
     for (ptrdiff_t next = 0; next < x->outputs; next += VECTOR_BYTES) {
         ptrdiff_t at = piece_start(next, VECTOR_BYTES, x->outputs);
         struct strip strip = band;
@@ -77,7 +76,7 @@ SIMD_INLINE void walk_band(struct strip band, const struct window_axis *x, bool 
         strip.from.data += at;
         if (at == 0 && x->before > 0)
             walk_strip(strip, PADDED_LEFT, is_signed);
-        else if (at + VECTOR_BYTES == x->outputs && pads_right)
+        else if (at + VECTOR_BYTES == x->outputs && ends_in_padding(x))
             walk_strip(strip, PADDED_RIGHT, is_signed);
         else
             walk_strip(strip, NO_PADDING, is_signed);

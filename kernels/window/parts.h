@@ -33,7 +33,12 @@ SIMD_INLINE void prefetch_if_wide(const char *at)
         __builtin_prefetch(at);
 }
 
-/* Of windows of three. */
+/* Of windows of three, here and below. */
+static inline bool ends_in_padding(const struct window_axis *axis)
+{
+    return (axis->outputs - 1) * axis->stride + 2 - axis->before >= axis->inputs;
+}
+
 static inline bool centres_are_inputs(const struct window_axis *axis)
 {
     return axis->before <= 1 &&

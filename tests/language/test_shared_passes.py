@@ -50,6 +50,7 @@ def test_sums_of_squares(fleet, rng, shape, axis):
 @pytest.mark.parametrize("program", [
     "a = amax(x, 0); b = argmax(x, 0)",
     "a = amin(x, 0); b = amax(x, 0)",
+    "y = x - 0.5; a = mean(y, 0); b = sum(y ** 2, 0)",
     "y = (x - 0.5) ** 2; a = mean(y, 0); b = sum(y ** 2, 0)",
     "y = x * 0.5; a = mean(y, 0); b = sum(y ** 2, 0)",
 ])

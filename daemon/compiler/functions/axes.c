@@ -4,7 +4,7 @@
  */
 #include "daemon/compiler/functions/axes.h"
 
-#include "daemon/compiler/functions/deviation.h"
+#include "daemon/compiler/functions/sizes.h"
 #include "daemon/compiler/range.h"
 #include "daemon/compiler/reshape.h"
 #include "daemon/compiler/view.h"
@@ -127,18 +127,11 @@ static int count_axes(const bool *flags, int rank)
     return count;
 }
 
-static int64_t inner_size(const struct arrangement *arranged)
-{
-    int64_t inner = 1;
-    for (int i = last_reduced(arranged) + 1; i < arranged->x->shape.rank; i++)
-        inner *= arranged->size[i];
-    return inner;
-}
-
 static bool is_plain_tree(const struct arrangement *arranged)
 {
-    return count_axes(arranged->reduced, arranged->x->shape.rank) == 1 &&
-           sum_is_plain_tree(inner_size(arranged));
+    int rank = arranged->x->shape.rank;
+    return count_axes(arranged->reduced, rank) == 1 &&
+           sum_is_plain_tree(product_between(arranged->size, last_reduced(arranged) + 1, rank));
 }
 
 /* A float sum's row-major arrangement, or that of its memory if that adds in the same order. */
@@ -151,30 +144,8 @@ static struct arrangement follow_memory(const struct arrangement *row_major)
     return is_plain_tree(row_major) && is_plain_tree(&by_memory) ? by_memory : *row_major;
 }
 
-/* NULL unless the terms are deviations from a centre that the reduced axes do not change. */
-static struct node *sum_deviations(struct compiler *compiler, struct arrangement arranged)
-{
-    struct td_shape kept = arranged.x->shape;
-    for (int i = 0; i < kept.rank; i++)
-        kept.size[arranged.order[i]] = arranged.reduced[i] ? 1 : arranged.size[i];
-    struct deviation deviation;
-    if (inner_size(&arranged) == 1 || !deviation_find(compiler, arranged.x, &kept, &deviation))
-        return NULL;
-
-    arranged.x = deviation.x;
-    struct node *x = gather(compiler, &arranged);
-    arranged.x = deviation.centres;
-    for (int i = 0; i < kept.rank; i++)
-        arranged.size[i] = kept.size[arranged.order[i]];
-    return build_deviations(compiler, x, gather(compiler, &arranged), deviation.plane);
-}
-
 static struct node *build_float_sum(struct compiler *compiler, struct arrangement arranged)
 {
-    struct node *deviations = sum_deviations(compiler, arranged);
-    if (deviations)
-        return deviations;
-
     /* No sum within a block of small integers is rounded, so integers give it the same bits. */
     const double largest_term = 0x1p24 / REDUCE_LONGEST_ROW;
     struct range range = range_of_node(compiler, arranged.x);

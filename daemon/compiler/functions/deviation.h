@@ -3,14 +3,8 @@
 
 #include "daemon/compiler/build.h"
 
-struct deviation {
-    /* In its own dtype. */
-    struct node *x;
-    struct node *centres;
-    /* Of REDUCE_DEVIATIONS: 0 for squares, and 1 for their squares. */
-    int plane;
-};
-
-/* Whether `terms` is `(x - c) ** 2` or its square, for a `c` that broadcasts to `centres_shape`. */
-bool deviation_find(struct compiler *compiler, struct node *terms,
-                    const struct td_shape *centres_shape, struct deviation *deviation);
+/*
+ * The first blocks of the sum of `terms`, a reduction's input, if it shows `(x - c) ** 2` or the
+ * square of that, with one `c` for each column. Otherwise NULL.
+ */
+struct node *build_deviation_sums(struct compiler *compiler, const struct node *terms);

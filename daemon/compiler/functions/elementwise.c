@@ -86,6 +86,14 @@ static bool is_written_zero(struct compiler *compiler, const struct value *value
     return summary.integers && summary.lowest == 0 && !signbit(summary.lowest);
 }
 
+/* Picks and merges do nothing else, so integer lanes serve every dtype. */
+static struct node *move_bits(struct compiler *compiler, enum operation operation,
+                              struct node *left, struct node *right)
+{
+    return build_elementwise(compiler, (struct elementwise){operation, LANES_I32}, right->dtype,
+                             left, right);
+}
+
 struct value function_where(struct call *call)
 {
     struct compiler *compiler = call->compiler;
@@ -96,21 +104,17 @@ struct value function_where(struct call *call)
         condition = build_float(compiler, OP_NOT_EQUAL, condition, zero);
     }
 
-    /* These three move bits and nothing else, so integer lanes serve every dtype. */
     enum td_dtype dtype = promote_selection(compiler, &call->arguments[1], 2);
     struct node *a = promote(compiler, &call->arguments[1], dtype);
     struct node *b = promote(compiler, &call->arguments[2], dtype);
-    a = build_elementwise(compiler, (struct elementwise){OP_PICK_IF, LANES_I32}, dtype, condition,
-                          a);
-    b = build_elementwise(compiler, (struct elementwise){OP_PICK_UNLESS, LANES_I32}, dtype,
-                          condition, b);
     /* A pick leaves zeros where it takes nothing. */
     if (is_written_zero(compiler, &call->arguments[2]))
-        return value_of_tensor(a);
+        return value_of_tensor(move_bits(compiler, OP_PICK_IF, condition, a));
+    b = move_bits(compiler, OP_PICK_UNLESS, condition, b);
     if (is_written_zero(compiler, &call->arguments[1]))
         return value_of_tensor(b);
-    return value_of_tensor(
-        build_elementwise(compiler, (struct elementwise){OP_MERGE, LANES_I32}, dtype, a, b));
+    a = move_bits(compiler, OP_PICK_IF, condition, a);
+    return value_of_tensor(move_bits(compiler, OP_MERGE, a, b));
 }
 
 struct value function_cast(struct call *call)

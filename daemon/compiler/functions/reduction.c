@@ -253,30 +253,20 @@ struct node *build_first_blocks(struct compiler *compiler, enum reduction reduct
     return build_blocks(compiler, reduction, x, NULL, 1);
 }
 
-/* Reduces the blocks that `first` leaves, as `result` shows them. */
-static struct node *merge_blocks(struct compiler *compiler, const struct node *first,
-                                 struct node *result)
+struct node *build_reduction(struct compiler *compiler, enum reduction reduction, struct node *x)
 {
-    const struct reduce_parameters *below = first->parameters;
+    struct node *result = build_first_blocks(compiler, reduction, x);
     while (result->shape.size[AXIS_LENGTH] > 1) {
+        const struct reduce_parameters *below = result->parameters;
         result = build_blocks(compiler, reduction_merger(below->reduction, 0), result, NULL,
                               below->span * below->block);
-        below = result->parameters;
     }
     return result;
 }
 
-struct node *build_reduction(struct compiler *compiler, enum reduction reduction, struct node *x)
+struct node *build_deviations(struct compiler *compiler, struct node *x, struct node *centres)
 {
-    struct node *first = build_first_blocks(compiler, reduction, x);
-    return merge_blocks(compiler, first, first);
-}
-
-struct node *build_deviations(struct compiler *compiler, struct node *x, struct node *centres,
-                              int plane)
-{
-    struct node *first = build_blocks(compiler, REDUCE_DEVIATIONS, x, centres, 1);
-    return merge_blocks(compiler, first, build_slice(compiler, first, AXIS_PLANE, plane, 1, 1));
+    return build_blocks(compiler, REDUCE_DEVIATIONS, x, centres, 1);
 }
 
 struct node *build_quotient(struct compiler *compiler, struct node *x, int32_t divisor)

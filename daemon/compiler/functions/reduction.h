@@ -35,9 +35,8 @@ struct node *build_reduction(struct compiler *compiler, enum reduction reduction
 struct node *build_first_blocks(struct compiler *compiler, enum reduction reduction,
                                 struct node *x);
 
-/* One plane of REDUCE_DEVIATIONS. `centres` is f32, with x's shape but a length of 1. */
-struct node *build_deviations(struct compiler *compiler, struct node *x, struct node *centres,
-                              int plane);
+/* The same for REDUCE_DEVIATIONS. `centres` is f32, with x's shape but a length of 1. */
+struct node *build_deviations(struct compiler *compiler, struct node *x, struct node *centres);
 
 /* x in f32, divided by a count. */
 struct node *build_quotient(struct compiler *compiler, struct node *x, int32_t divisor);

@@ -1,14 +1,16 @@
 /*
  * Three pairs share a pass: the best score and its class, the two ends of a range, and a sum and
  * the sum of its squares. Each half of a pair is rewritten by itself, as a plane of a node that
- * holds both. Equal nodes merge, so the two halves meet there.
+ * holds both. Equal nodes merge, so the two halves meet there. The sums of a variance and a
+ * kurtosis are such a pair too (deviation.h).
  */
 #include "daemon/compiler/functions/siblings.h"
 
 #include "daemon/compiler/elementwise.h"
+#include "daemon/compiler/functions/deviation.h"
 #include "daemon/compiler/functions/reduction.h"
+#include "daemon/compiler/reshape.h"
 #include "daemon/compiler/rewrite.h"
-#include "daemon/compiler/view.h"
 
 static const struct reduce_parameters *parameters_of(const struct node *node)
 {
@@ -84,28 +86,17 @@ static struct node *share_extreme(const struct rewriting *rewriting, const struc
     return build_plane(rewriting->compiler, range, is_largest ? 0 : 1);
 }
 
-static bool only_rearranges(const struct node *node)
-{
-    return node->type->kind == NODE_VIEW || node->type->kind == NODE_RESHAPE;
-}
-
 /* Whether it shows `x * x`, and nothing else needs that product. */
 static bool shows_square(const struct rewriting *rewriting, const struct node *node)
 {
-    while (only_rearranges(node))
-        node = node->inputs[0];
+    node = node_shown_by(node);
     return node_is_square(node) && !node->stored && rewriting->user_count[node->index] == 1;
 }
 
 /* What shows `x` as this shows `x * x`. */
 static struct node *build_root(struct compiler *compiler, const struct node *square)
 {
-    if (!only_rearranges(square))
-        return square->inputs[0];
-    struct node *root = build_root(compiler, square->inputs[0]);
-    if (square->type->kind == NODE_RESHAPE)
-        return build_reshape(compiler, root, &square->shape);
-    return build_view(compiler, root, square->parameters, &square->shape);
+    return build_shown_alike(compiler, square, node_shown_by(square)->inputs[0]);
 }
 
 static bool square_is_summed(const struct rewriting *rewriting, const struct node *x)
@@ -121,12 +112,23 @@ static bool square_is_summed(const struct rewriting *rewriting, const struct nod
     return false;
 }
 
+/* Whether x shows the squares of terms that are summed too, and are no squares themselves. */
+static bool root_is_summed(const struct rewriting *rewriting, const struct node *x)
+{
+    return shows_square(rewriting, x) && !node_is_square(node_shown_by(x)->inputs[0]) &&
+           is_reduced_by(rewriting, build_root(rewriting->compiler, x), REDUCE_SUM);
+}
+
 /* A sum of squares gains even with no sibling, since the squares need no strip. */
 static struct node *share_sum(const struct rewriting *rewriting, const struct node *node)
 {
     struct compiler *compiler = rewriting->compiler;
     const struct node *x = node->inputs[0];
     struct node *rewritten = rewriting->rewritten[x->index];
+    struct node *deviations =
+        root_is_summed(rewriting, x) ? NULL : build_deviation_sums(compiler, rewritten);
+    if (deviations)
+        return deviations;
     if (square_is_summed(rewriting, x))
         return build_plane(compiler, build_first_blocks(compiler, REDUCE_MOMENTS, rewritten), 0);
     if (!shows_square(rewriting, x))

@@ -95,7 +95,7 @@ static const struct operator_type take_type = {
 
 static bool is_computed(const struct node *x)
 {
-    while (!x->stored && (x->type->kind == NODE_VIEW || x->type->kind == NODE_RESHAPE))
+    while (!x->stored && node_only_rearranges(x))
         x = x->inputs[0];
     return !x->stored && x->type->kind != NODE_INPUT && x->type->kind != NODE_CONSTANT;
 }
@@ -114,15 +114,6 @@ static bool has_scattered_entries(const struct node *table, int entry_axis)
     return false;
 }
 
-/* The product of the sizes of some axes. */
-static int64_t elements_between(const struct td_shape *shape, int first, int end)
-{
-    int64_t elements = 1;
-    for (int axis = first; axis < end; axis++)
-        elements *= shape->size[axis];
-    return elements;
-}
-
 /*
  * The table with three axes. It is stored if `count` indices would fetch more entries, one by one,
  * than the whole of it is worth.
@@ -132,8 +123,8 @@ static struct node *build_table(struct compiler *compiler, struct node *given, i
 {
     int64_t entries = given->shape.size[axis];
     struct td_shape shape = {3,
-                             {elements_between(&given->shape, 0, axis), entries,
-                              elements_between(&given->shape, axis + 1, given->shape.rank)}};
+                             {product_between(given->shape.size, 0, axis), entries,
+                              product_between(given->shape.size, axis + 1, given->shape.rank)}};
     struct node *table = build_reshape(compiler, given, &shape);
     if (table_bytes(table) <= MOST_FETCHED_BYTES)
         return table;
@@ -202,8 +193,8 @@ struct value function_take(struct call *call)
     struct td_shape shape = result_shape(&table->shape, &indices->shape, axis);
     int64_t count = td_shape_elements(&indices->shape);
     int64_t entries = table->shape.size[axis];
-    if (count == 0 || elements_between(&table->shape, 0, axis) == 0 ||
-        elements_between(&table->shape, axis + 1, table->shape.rank) == 0)
+    if (count == 0 || product_between(table->shape.size, 0, axis) == 0 ||
+        product_between(table->shape.size, axis + 1, table->shape.rank) == 0)
         return value_of_tensor(build_filled(compiler, table->dtype, &shape, 0));
     if (entries == 0) {
         argument_fail(call, TAKE_TABLE, TD_BAD_SHAPE, "has no entry to take: its shape is %s",
