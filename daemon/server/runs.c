@@ -87,6 +87,16 @@ static void send_interruption(struct connection *connection, struct run *run)
     send_error(connection, run, &error);
 }
 
+/* One size for all usual times lets a client know a whole reply without decoding it. */
+static void pack_time(struct reply *reply, const char *key, uint64_t nanoseconds)
+{
+    reply_string(reply, key);
+    if (nanoseconds <= UINT32_MAX)
+        msgpack_pack_fix_uint32(&reply->packer, (uint32_t)nanoseconds);
+    else
+        msgpack_pack_uint64(&reply->packer, nanoseconds);
+}
+
 static void send_results(struct connection *connection, struct run *run)
 {
     uint64_t queue_ns = (uint64_t)(run->job.started_at - run->received_at);
@@ -98,8 +108,8 @@ static void send_results(struct connection *connection, struct run *run)
     reply_begin(reply, run->id);
     reply_map(reply, 3);
     results_pack_outputs(reply, run->task, run->as_lists);
-    reply_number_field(reply, "queue_ns", queue_ns);
-    reply_number_field(reply, "compute_ns", compute_ns);
+    pack_time(reply, "queue_ns", queue_ns);
+    pack_time(reply, "compute_ns", compute_ns);
     if (reply->loan_count == 0)
         scratch_release(&reply->scratch);
     send_reply(connection, run);

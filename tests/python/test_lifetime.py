@@ -119,7 +119,7 @@ def during_a_stalled_call(daemon, action):
     """Stops the daemon, and does `action` once this thread waits for its reply."""
 
     def on_alarm(number, frame):
-        if frame.f_code.co_name == "_receive":
+        if frame.f_code.co_name == "_await_reply":
             signal.setitimer(signal.ITIMER_REAL, 0)
             action()
 

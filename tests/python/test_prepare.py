@@ -45,6 +45,14 @@ def test_a_client_that_loses_its_core_by_polling_stops_for_a_while(td, monkeypat
     connection = td._session.connection
     wait = connection._readable.poll
     connection._readable = SimpleNamespace(poll=lambda timeout: wait(timeout) if timeout else [])
+    real = connection._socket
+
+    def never_at_once(size, flags=0):
+        if flags:
+            raise BlockingIOError
+        return real.recv(size)
+
+    connection._socket = SimpleNamespace(sendall=real.sendall, close=real.close, recv=never_at_once)
     monkeypatch.setattr("tensord._connection.monotonic", lambda: clock[0])
     monkeypatch.setattr(os, "sched_yield", lose_the_core)
     for _ in range(20):

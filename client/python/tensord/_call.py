@@ -69,8 +69,9 @@ class Call(Generic[_Results]):
             fresh = self._encode({**self._copied, **replaced}, copies)
             message = self._join({**self._pieces, **fresh})
         session.exchange(message)
-        for name, stand_in in self._stand_ins.items():
-            self._outputs[name][...] = stand_in
+        if self._stand_ins:
+            for name, stand_in in self._stand_ins.items():
+                self._outputs[name][...] = stand_in
 
     def _bind(self, connection: Connection) -> None:
         self._pieces.update(self._encode(self._shared, []))

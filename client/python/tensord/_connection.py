@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import os
-import re
 import select
 import socket
 from time import monotonic
@@ -20,11 +19,14 @@ _POSTED_ID, _AWAITED_ID = 0, 1
 _BRISK_SECONDS = 250e-6
 _CROWDED_SECONDS = 0.1
 _NO_SIGNAL = int(socket.MSG_NOSIGNAL)
-# The whole reply to a run that succeeded, with its outputs in shared memory. Nothing in it is
-# needed, and decoding it would be a tenth of a short job.
-_UNSIGNED = rb"(?:[\0-\x7f]|\xcc.|\xcd..|\xce....)"
-_is_plain_success = re.compile(rb"\x94\x01\x01\xc0\x83\xa7outputs\x80\xa8queue_ns%b\xaacompute_ns%b"
-                               % (_UNSIGNED, _UNSIGNED), re.DOTALL).fullmatch
+_NO_WAIT = int(socket.MSG_DONTWAIT)
+# Python allocates no more than this without malloc(). Only reports are longer.
+_RECEIVED_BYTES = 448
+# The reply to a run that succeeded, with its outputs in shared memory: this, and two times as
+# uint32. Nothing in it is needed, and decoding it would be a tenth of a short job.
+_SUCCESS_HEAD = b"\x94\x01\x01\xc0\x83\xa7outputs\x80\xa8queue_ns\xce"
+_SUCCESS_BYTES = len(_SUCCESS_HEAD) + len(b"1234\xaacompute_ns\xce1234")
+_UINT32_TAG = 0xce
 
 
 class Undelivered(Exception):
@@ -77,7 +79,8 @@ class Connection:
                 received = self._receive()
             except ConnectionError:
                 received = b""
-            if is_first_piece and _is_plain_success(received):
+            if (is_first_piece and len(received) == _SUCCESS_BYTES
+                    and received.startswith(_SUCCESS_HEAD) and received[-5] == _UINT32_TAG):
                 self.in_step = True
                 return None
             is_first_piece = False
@@ -100,11 +103,22 @@ class Connection:
         self.in_step = True
 
     def _receive(self) -> bytes:
+        start = monotonic()
+        try:
+            # On a shared core, the daemon has usually answered before the send returns.
+            received = self._socket.recv(_RECEIVED_BYTES, _NO_WAIT)
+        except BlockingIOError:
+            self._await_reply(start)
+            received = self._socket.recv(_RECEIVED_BYTES)
+        end = monotonic()
+        self._brisk_reply = end if end - start < _BRISK_SECONDS else 0.0
+        return received
+
+    def _await_reply(self, start: float) -> None:
         """Waking an idle core can take longer than a short job, so between short requests that
         come back to back, poll first, and leave the core to whoever wants it meanwhile. A busy
         thread keeps it for milliseconds, so beside one, stop for a while.
         """
-        start = monotonic()
         polls = start - self._brisk_reply < _BRISK_SECONDS and start > self._crowded_end
         # Asleep in recv, it would also be woken, for nothing, when the daemon reads the request.
         while not self._readable.poll(0 if polls else -1):
@@ -113,10 +127,6 @@ class Connection:
             polls = waited < _BRISK_SECONDS
             if waited > 2 * _BRISK_SECONDS:
                 self._crowded_end = start + waited + _CROWDED_SECONDS
-        received = os.read(self._socket.fileno(), 65536)
-        end = monotonic()
-        self._brisk_reply = end if end - start < _BRISK_SECONDS else 0.0
-        return received
 
     def _send(self, message: bytes, fd: int | None) -> None:
         self.in_step = False
