@@ -113,7 +113,7 @@ static void estimate_resize(struct estimate *estimate, const struct node *node,
     int64_t rows = smaller(box->count[h], resize->strip_rows);
     int64_t columns = smaller(box->count[w], resize->chunk_columns);
     int64_t channels = resize_box_channels(resize, box);
-    int64_t strips = divide_up(box->count[h], rows);
+    double strips = (double)box->count[h] / (double)rows;
     double chunks = (double)box->count[w] / (double)columns;
 
     struct box source = *box;
@@ -127,7 +127,7 @@ static void estimate_resize(struct estimate *estimate, const struct node *node,
     estimate_workspace(estimate, (double)buffers.samples);
     estimate_workspace(estimate, (double)buffers.blended);
     estimate_workspace(estimate, (double)buffers.unrounded);
-    estimate_fetch(estimate, node->inputs[0], &source, node->packed_axes, chunks * (double)strips);
+    estimate_fetch(estimate, node->inputs[0], &source, node->packed_axes, chunks * strips);
 
     double elements = (double)(columns * channels);
     double work = row_work(resize, td_dtype_size(node->inputs[0]->dtype), (double)columns, elements,
