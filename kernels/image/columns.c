@@ -257,6 +257,8 @@ SIMD_INLINE void add_tap(struct blend *blend, int vectors, const struct image_co
     enum image_precision precision = blend->precision;
     const void *weights = tap == TAP_LAST ? columns->last_weights : columns->penultimate_weights;
     blend->from += columns->tap_bytes;
+    /* Else GCC adds the two parts of this to each window's start. */
+    __asm__("" : "+r"(blend->from));
     UNROLLED
     for (int i = 0; i < vectors; i++) {
         size_t vector = blend->vector + i;
@@ -307,14 +309,17 @@ SIMD_INLINE void blend_row(uint8_t *to, const uint8_t *from, struct image_column
                           : real_splat(columns.body_weight, precision);
     ptrdiff_t bytes = (ptrdiff_t)columns.gather.count * (precision == IMAGE_FIXED ? 1 : precision);
     size_t vector = 0;
-    /* Linear interpolation of u8 is most of the work in practice. */
-    bool is_linear = precision == IMAGE_FIXED && piece > 0 && columns.taps == 2;
-    for (; is_linear && bytes >= 2 * VECTOR_BYTES; bytes -= 2 * VECTOR_BYTES, vector += MOST_SUMS) {
+    /* Linear interpolation is most of the work in practice. */
+    bool is_linear = precision != IMAGE_DOUBLE && piece > 0 && columns.taps == 2;
+    /* x86 has registers for the windows' starts of only two vectors. */
+    const int sums = VECTOR_BYTES > 16 ? 2 : MOST_SUMS;
+    const int turn_bytes = (precision == IMAGE_FIXED ? sums / 2 : sums) * VECTOR_BYTES;
+    for (; is_linear && bytes >= turn_bytes; vector += sums) {
         struct blend blend = {precision, piece, vector, .from = from};
-        blend_vectors(&blend, MOST_SUMS, &columns, 2, body_weight);
-        vu8_store(to, blend.sums[0]);
-        vu8_store(to + VECTOR_BYTES, blend.sums[1]);
-        to += 2 * VECTOR_BYTES;
+        int filled = blend_vectors(&blend, sums, &columns, 2, body_weight);
+        UNROLLED
+        for (int i = 0; i < filled; i++, to += VECTOR_BYTES, bytes -= VECTOR_BYTES)
+            vu8_store(to, blend.sums[i]);
     }
     for (; bytes > 0; vector += 2) {
         struct blend blend = {precision, piece, vector, .from = from};

@@ -89,6 +89,9 @@ struct yuv_row {
     const uint8_t *y;
     const uint8_t *u;
     const uint8_t *v;
+    /* How many bytes further on a later row's are, for prefetching. */
+    ptrdiff_t luma_ahead;
+    ptrdiff_t chroma_ahead;
 };
 
 /* The factors count 2^-13, and are even. The bias, in 2^-5, is what a Y of 128 gives. */

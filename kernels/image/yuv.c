@@ -102,6 +102,15 @@ SIMD_INLINE void convert_vector(uint8_t *to, struct yuv_row row, ptrdiff_t at, p
     vu8_store_interleaved3(to, 1, rgb);
 }
 
+/* The rows of a crop end before hardware has learnt to follow them. */
+SIMD_INLINE void prefetch_later_row(struct yuv_row row, ptrdiff_t at)
+{
+    if (row.packing != YUV_444)
+        prefetch_if_wide(row.y + row.luma_ahead + (row.packing == YUV_YUYV ? 2 * at : at));
+    if (row.packing == YUV_NV12 || row.packing == YUV_NV21)
+        prefetch_if_wide(row.u + row.chroma_ahead + at);
+}
+
 SIMD_INLINE void convert_vectors(uint8_t *to, struct yuv_row row, enum yuv_packing packing,
                                  ptrdiff_t first, ptrdiff_t count, struct factors factors)
 {
@@ -110,6 +119,7 @@ SIMD_INLINE void convert_vectors(uint8_t *to, struct yuv_row row, enum yuv_packi
     ptrdiff_t at = first;
     for (;;) {
         do {
+            prefetch_later_row(row, at);
             convert_vector(to, row, at, LANES_8, &factors);
             at += LANES_8;
             to += 3 * LANES_8;
@@ -122,17 +132,17 @@ SIMD_INLINE void convert_vectors(uint8_t *to, struct yuv_row row, enum yuv_packi
     }
 }
 
-/* Up to a vector of pixels, from any one. */
+/*
+ * Up to a vector of pixels, from any one. All before `end` can be read, and a whole vector of them
+ * loads quicker than a part.
+ */
 static void convert_few(uint8_t *to, const struct yuv_row *row, ptrdiff_t first, ptrdiff_t count,
-                        const struct factors *factors)
+                        ptrdiff_t end, const struct factors *factors)
 {
     uint8_t rgb[3 * VECTOR_BYTES];
-    ptrdiff_t odd = first % 2;
-    ptrdiff_t pixels = odd + count;
-    if (row->packing != YUV_444)
-        pixels += pixels % 2;
-    convert_vector(rgb, *row, first - odd, pixels, factors);
-    memcpy(to, rgb + 3 * odd, 3 * (size_t)count);
+    ptrdiff_t at = piece_start(first - first % 2, LANES_8, end);
+    convert_vector(rgb, *row, at, end < LANES_8 ? end : LANES_8, factors);
+    memcpy(to, rgb + 3 * (first - at), 3 * (size_t)count);
 }
 
 void ISA_SYMBOL(image_yuv_to_rgb)(uint8_t *to, const struct yuv_row *row,
@@ -147,23 +157,25 @@ void ISA_SYMBOL(image_yuv_to_rgb)(uint8_t *to, const struct yuv_row *row,
         vi16_splat(matrix->green_v),
         vi16_splat(matrix->blue_u),
     };
-    if (skip + count <= LANES_8) {
-        convert_few(to, row, skip, count, &factors);
+    bool has_pairs = row->packing != YUV_444;
+    ptrdiff_t end = skip + count + (has_pairs ? (skip + count) % 2 : 0);
+    if (end <= LANES_8) {
+        convert_few(to, row, skip, count, end, &factors);
         return;
     }
     if (skip) {
-        convert_few(to, row, 1, 1, &factors);
+        convert_few(to, row, 1, 1, end, &factors);
         to += 3;
         count--;
     }
     ptrdiff_t first = 2 * (ptrdiff_t)skip;
     if (count < LANES_8) {
-        convert_few(to, row, first, count, &factors);
+        convert_few(to, row, first, count, end, &factors);
         return;
     }
-    if (count % 2) {
+    if (has_pairs && count % 2) {
         count--;
-        convert_few(to + 3 * count, row, first + count, 1, &factors);
+        convert_few(to + 3 * count, row, first + count, 1, end, &factors);
     }
 
     switch (row->packing) {

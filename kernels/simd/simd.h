@@ -47,6 +47,13 @@ SIMD_INLINE vu8 vu8_load_once(const void *from)
     return loaded;
 }
 
+/* Narrow vectors would ask for each line many times, and ARM writes whole lines without reading. */
+SIMD_INLINE void prefetch_if_wide(const void *at)
+{
+    if (VECTOR_BYTES > 16)
+        __builtin_prefetch(at);
+}
+
 /* As vf32_max(), but of +0 and -0 it may give either. */
 SIMD_INLINE vf32 vf32_max_either_zero(vf32 a, vf32 b)
 {

@@ -26,13 +26,6 @@ void ISA_SYMBOL(window_correlate)(const struct correlation *correlation);
 void ISA_SYMBOL(window_correlate_whole)(const struct window_band *band, ptrdiff_t channels,
                                         const struct whole_weights *weights);
 
-/* Narrow vectors would ask for each line many times, and ARM writes whole lines without reading. */
-SIMD_INLINE void prefetch_if_wide(const char *at)
-{
-    if (VECTOR_BYTES > 16)
-        __builtin_prefetch(at);
-}
-
 /* Of windows of three, here and below. */
 static inline bool ends_in_padding(const struct window_axis *axis)
 {

@@ -66,8 +66,8 @@ static void gather_row(const struct job *job, char *to, const struct strip *stri
         job->kernels->gather(u + tap * bytes, source.u, &tables->chroma[tap]);
         job->kernels->gather(v + tap * bytes, source.v, &tables->chroma[tap]);
     }
-    job->kernels->yuv_to_rgb((uint8_t *)to, &(struct yuv_row){YUV_444, y, u, v}, &yuv->matrix, 0,
-                             taps * bytes);
+    struct yuv_row samples = {.packing = YUV_444, .y = y, .u = u, .v = v};
+    job->kernels->yuv_to_rgb((uint8_t *)to, &samples, &yuv->matrix, 0, taps * bytes);
 }
 
 static inline void copy_sized_pixels(const struct job *job, char *to, ptrdiff_t pitch,

@@ -50,6 +50,8 @@ static void convert_rectangle(struct evaluation *evaluation, const struct node *
 {
     const struct yuv_parameters *yuv = node->parameters;
     struct yuv_strip strip = yuv_fetch(evaluation, node, box);
+    strip.first.luma_ahead = 2 * strip.luma_pitch;
+    strip.first.chroma_ahead = strip.chroma_pitch;
     ptrdiff_t pitch = view_pitch(result, 0);
     for (ptrdiff_t row = 0; row < box->count[0]; row++) {
         struct yuv_row samples = yuv_strip_row(&strip, row);
