@@ -59,6 +59,15 @@ struct image_columns {
     double body_weight;
 };
 
+/* The rows that one row of results is blended from. Pitches count bytes. */
+struct image_rows {
+    const void *first;
+    enum td_dtype dtype;
+    ptrdiff_t pitch;
+    /* From these to the rows that come next, which are prefetched. */
+    ptrdiff_t ahead;
+};
+
 /* Rows of results, each the mean of a square of the source. Pitches count bytes. */
 struct image_squares {
     uint8_t *to;
@@ -113,13 +122,12 @@ struct image_kernels {
     size_t (*plan_gather)(struct image_gather *gather, const int32_t *offsets, void *memory);
     void (*gather)(void *to, const void *from, const struct image_gather *gather);
 
-    /* Blends `taps->count` rows of `count` elements, from the one at `from`, into a padded row. */
-    void (*blend_rows)(void *to, enum image_precision precision, const void *from,
-                       enum td_dtype dtype, ptrdiff_t pitch, const struct image_taps *taps,
-                       ptrdiff_t count);
+    /* Blends `taps->count` rows of `count` elements into a padded row. */
+    void (*blend_rows)(void *to, enum image_precision precision, const struct image_rows *from,
+                       const struct image_taps *taps, ptrdiff_t count);
     /* The same from u8 to IMAGE_FIXED, where each element is the mean of two neighbours. */
-    void (*blend_row_pairs)(void *to, const void *from, ptrdiff_t pitch,
-                            const struct image_taps *taps, ptrdiff_t count);
+    void (*blend_row_pairs)(void *to, const struct image_rows *from, const struct image_taps *taps,
+                            ptrdiff_t count);
     /* From a padded row. Writes u8 for IMAGE_FIXED, and else keeps the precision. */
     void (*blend_columns)(void *to, const void *from, const struct image_columns *columns);
     /* The same for pixels of many floats, with no table. The row starts at `taps[0].first`. */

@@ -8,10 +8,10 @@
 size_t ISA_SYMBOL(image_plan_gather)(struct image_gather *gather, const int32_t *offsets,
                                      void *memory);
 void ISA_SYMBOL(image_gather)(void *to, const void *from, const struct image_gather *gather);
-void ISA_SYMBOL(image_blend_rows)(void *to, enum image_precision precision, const void *from,
-                                  enum td_dtype dtype, ptrdiff_t pitch,
-                                  const struct image_taps *taps, ptrdiff_t count);
-void ISA_SYMBOL(image_blend_row_pairs)(void *to, const void *from, ptrdiff_t pitch,
+void ISA_SYMBOL(image_blend_rows)(void *to, enum image_precision precision,
+                                  const struct image_rows *from, const struct image_taps *taps,
+                                  ptrdiff_t count);
+void ISA_SYMBOL(image_blend_row_pairs)(void *to, const struct image_rows *from,
                                        const struct image_taps *taps, ptrdiff_t count);
 void ISA_SYMBOL(image_blend_columns)(void *to, const void *from,
                                      const struct image_columns *columns);

@@ -11,9 +11,27 @@ struct source {
     const uint8_t *from;
     ptrdiff_t pitch;
     int rows;
+    ptrdiff_t ahead;
     /* If positive, only this many bytes of each row may be read. */
     ptrdiff_t limit;
 };
+
+SIMD_INLINE struct source source_of(const struct image_rows *rows, const struct image_taps *taps)
+{
+    return (struct source){rows->first, rows->pitch, taps->count, .ahead = rows->ahead};
+}
+
+/* Rows of bytes end before hardware has learnt to follow them. Those of floats do not. */
+SIMD_INLINE void prefetch_next_rows(struct source source, int bytes)
+{
+    if (source.ahead == 0)
+        return;
+    for (int row = 0; row < source.rows; row++) {
+        UNROLLED
+        for (int at = 0; at < bytes; at += CACHE_LINE)
+            prefetch_if_wide(source.from + source.ahead + row * source.pitch + at);
+    }
+}
 
 /* The address of a row's elements, or of a padded copy of them. */
 SIMD_INLINE const uint8_t *readable_row(struct source source, int row, vu8 *copy)
@@ -106,6 +124,7 @@ SIMD_INLINE void blend_fixed(int16_t *to, struct source source, const struct ima
     for (ptrdiff_t at = 0; count >= block && at < count; at += block) {
         at = piece_start(at, block, count);
         source.from = from + at * width;
+        prefetch_next_rows(source, (int)block * width);
         blend_fixed_block(to + at, source, &weights, method, width, BLOCK_VECTORS);
     }
     for (ptrdiff_t at = 0; count < block && at < count; at += LANES_16) {
@@ -127,11 +146,10 @@ SIMD_INLINE void blend_any_fixed(int16_t *to, struct source source, const struct
         blend_fixed(to, source, taps, count, FIXED_UNEVEN, width);
 }
 
-void ISA_SYMBOL(image_blend_row_pairs)(void *to, const void *from, ptrdiff_t pitch,
+void ISA_SYMBOL(image_blend_row_pairs)(void *to, const struct image_rows *from,
                                        const struct image_taps *taps, ptrdiff_t count)
 {
-    struct source source = {.from = from, .pitch = pitch, .rows = taps->count};
-    blend_any_fixed(to, source, taps, count, 2);
+    blend_any_fixed(to, source_of(from, taps), taps, count, 2);
 }
 
 /* As many elements as fill `vectors` vectors, which for doubles is even. */
@@ -239,15 +257,15 @@ SIMD_INLINE void blend_any_real(uint8_t *to, struct source source, const struct 
     }
 }
 
-void ISA_SYMBOL(image_blend_rows)(void *to, enum image_precision precision, const void *from,
-                                  enum td_dtype dtype, ptrdiff_t pitch,
-                                  const struct image_taps *taps, ptrdiff_t count)
+void ISA_SYMBOL(image_blend_rows)(void *to, enum image_precision precision,
+                                  const struct image_rows *from, const struct image_taps *taps,
+                                  ptrdiff_t count)
 {
-    struct source source = {.from = from, .pitch = pitch, .rows = taps->count};
+    struct source source = source_of(from, taps);
     if (precision == IMAGE_DOUBLE)
-        blend_any_real(to, source, taps, count, dtype, IMAGE_DOUBLE);
+        blend_any_real(to, source, taps, count, from->dtype, IMAGE_DOUBLE);
     else if (precision == IMAGE_FLOAT)
-        blend_any_real(to, source, taps, count, dtype, IMAGE_FLOAT);
+        blend_any_real(to, source, taps, count, from->dtype, IMAGE_FLOAT);
     else
         blend_any_fixed(to, source, taps, count, 1);
 }

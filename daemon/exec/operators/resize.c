@@ -40,6 +40,8 @@ struct strip {
     const char *pixels;
     ptrdiff_t pitch;
     struct yuv_strip yuv;
+    /* From one result's rows to the next's, if they are worth prefetching. */
+    ptrdiff_t rows_ahead;
 };
 
 /* Every column's first tap, and then any second ones. */
@@ -107,23 +109,23 @@ static void blend_rows(const struct job *job, const struct strip *strip,
 {
     const struct resize_chunk *chunk = &job->chunk;
     ptrdiff_t row = (ptrdiff_t)(taps->first - strip->first_row);
+    if (chunk->gathers_columns) {
+        ptrdiff_t elements = (ptrdiff_t)chunk->axis.taps * chunk->count * chunk->channels;
+        struct image_rows gathered = {job->gathered, job->input->dtype,
+                                      .pitch = elements * chunk->element_size};
+        for (int i = 0; i < taps->count; i++)
+            gather_row(job, job->gathered + i * gathered.pitch, strip, row + i);
+        job->kernels->blend_rows(job->blended, chunk->precision, &gathered, taps, elements);
+        return;
+    }
+    struct image_rows rows = {strip->pixels + row * strip->pitch, job->input->dtype, strip->pitch,
+                              strip->rows_ahead * strip->pitch};
     if (job->resize->column_width == 2) {
-        job->kernels->blend_row_pairs(job->blended, strip->pixels + row * strip->pitch,
-                                      strip->pitch, taps, job->source_columns);
-        return;
-    }
-    if (!chunk->gathers_columns) {
-        job->kernels->blend_rows(job->blended, chunk->precision, strip->pixels + row * strip->pitch,
-                                 job->input->dtype, strip->pitch, taps,
+        job->kernels->blend_row_pairs(job->blended, &rows, taps, job->source_columns);
+    } else {
+        job->kernels->blend_rows(job->blended, chunk->precision, &rows, taps,
                                  job->source_columns * chunk->channels);
-        return;
     }
-    ptrdiff_t elements = (ptrdiff_t)chunk->axis.taps * chunk->count * chunk->channels;
-    ptrdiff_t pitch = elements * chunk->element_size;
-    for (int i = 0; i < taps->count; i++)
-        gather_row(job, job->gathered + i * pitch, strip, row + i);
-    job->kernels->blend_rows(job->blended, chunk->precision, job->gathered, job->input->dtype,
-                             pitch, taps, elements);
 }
 
 static void compute_row(const struct job *job, char *to, const struct strip *strip,
@@ -150,18 +152,22 @@ static void compute_row(const struct job *job, char *to, const struct strip *str
     }
 }
 
-static void compute_rows(const struct job *job, char *to, ptrdiff_t pitch,
-                         const struct strip *strip, int64_t first, int64_t count)
+static void compute_rows(const struct job *job, char *to, ptrdiff_t pitch, struct strip strip,
+                         int64_t first, int64_t count)
 {
+    const struct image_axis *rows = &job->resize->rows;
+    struct image_taps next = image_axis_taps(rows, first);
     size_t bytes = (size_t)job->chunk.count * job->chunk.channels * td_dtype_size(job->dtype);
     int64_t copied_row = -1;
     for (ptrdiff_t i = 0; i < count; i++) {
-        struct image_taps taps = image_axis_taps(&job->resize->rows, first + i);
+        struct image_taps taps = next;
+        next = image_axis_taps(rows, first + i + 1);
+        strip.rows_ahead = job->input->resident ? (ptrdiff_t)(next.first - taps.first) : 0;
         char *row = to + i * pitch;
         if (taps.count == 1 && taps.first == copied_row)
             memcpy(row, row - pitch, bytes);
         else
-            compute_row(job, row, strip, &taps);
+            compute_row(job, row, &strip, &taps);
         copied_row = taps.count == 1 ? taps.first : -1;
     }
 }
@@ -195,7 +201,7 @@ static void compute_plane(struct job *job, const struct strip *strip, const stru
     /* Only now: the strip's fetch may have run another resize. */
     if (plane == 0 && !resize->wide_pixels)
         job->tables = resize_tables_for(job->kernels, &job->chunk, job->taps);
-    compute_rows(job, to, pitch, strip, box->start[h], rows);
+    compute_rows(job, to, pitch, *strip, box->start[h], rows);
 }
 
 /* Sets one axis of `source` to what has weight in `count` results from `start`. */
