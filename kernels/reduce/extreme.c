@@ -183,6 +183,11 @@ SIMD_INLINE bool is_searched_whole(struct reducer reducer, ptrdiff_t bytes)
     return element_size(reducer.dtype) == 1 || bytes <= 2 * GROUP_BYTES;
 }
 
+SIMD_INLINE bool has_nan(vu8 x)
+{
+    return mask32_any((mask32)~vf32_equal((vf32)x, (vf32)x));
+}
+
 /* The best value in each lane of a row, and the number of the first group that has it there. */
 SIMD_INLINE struct partial rank_groups(struct reducer reducer, const struct reduce_job *job,
                                        const char *from, ptrdiff_t bytes)
@@ -196,6 +201,9 @@ SIMD_INLINE struct partial rank_groups(struct reducer reducer, const struct redu
         const char *start = from + piece_start(group * GROUP_BYTES, GROUP_BYTES, bytes);
         struct partial later = {join_whole_group(values, job, start).first, splat_row(group, size)};
         best = partial_combine(reducer, best, later);
+        /* Nothing later beats a NaN. */
+        if (reducer.dtype == TD_F32 && group % 4 == 1 && has_nan(best.first))
+            break;
     }
     return best;
 }

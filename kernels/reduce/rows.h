@@ -11,12 +11,8 @@
 
 enum {
     GROUP_BYTES = GROUP_VECTORS * VECTOR_BYTES,
-    /* One partial sum for each bit of a group's number. */
-    ROW_STACK_DEPTH = 10,
+    MOST_ROW_GROUPS = REDUCE_LONGEST_ROW * sizeof(float) / GROUP_BYTES,
 };
-
-_Static_assert(GROUP_BYTES << ROW_STACK_DEPTH > REDUCE_LONGEST_ROW * sizeof(float),
-               "the stack is too shallow");
 
 static const uint8_t counting[REDUCE_LEAST_ROW_BYTES] = {
     0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21,
@@ -37,13 +33,6 @@ SIMD_INLINE struct partial halve(struct reducer reducer, struct partial earlier,
     vu8_unzip(earlier.second, later.second, element_size(reducer.dtype), second);
     return partial_combine(reducer, (struct partial){first[0], second[0]},
                            (struct partial){first[1], second[1]});
-}
-
-SIMD_INLINE struct partial join(struct reducer reducer, struct partial earlier,
-                                struct partial later)
-{
-    return is_pairwise(reducer) ? halve(reducer, earlier, later)
-                                : partial_combine(reducer, earlier, later);
 }
 
 SIMD_INLINE void prefetch_ahead(const struct reduce_job *job, const char *group)
@@ -72,18 +61,34 @@ SIMD_INLINE struct partial sum_bytes(const vu8 x[GROUP_VECTORS], uint8_t bias)
         .first = (vu8)((pairs & UINT16_MAX) + (pairs >> 16) - 4U * GROUP_VECTORS * bias)};
 }
 
+SIMD_INLINE struct partial add_eight_partials(const struct partial terms[GROUP_VECTORS])
+{
+    vf32 first[GROUP_VECTORS];
+    vf32 second[GROUP_VECTORS];
+    UNROLLED
+    for (int i = 0; i < GROUP_VECTORS; i++) {
+        first[i] = (vf32)terms[i].first;
+        second[i] = (vf32)terms[i].second;
+    }
+    return (struct partial){(vu8)vf32_add_eights(first), (vu8)vf32_add_eights(second)};
+}
+
 SIMD_INLINE struct partial join_group(struct reducer reducer, const struct reduce_job *job,
                                       const vu8 x[GROUP_VECTORS])
 {
     if (is_sum(reducer) && element_size(reducer.dtype) == 1)
         return sum_bytes(x, (uint8_t)sign_bias(reducer.dtype));
-    struct partial v[GROUP_VECTORS / 2];
+    struct partial v[GROUP_VECTORS];
     UNROLLED
-    for (int i = 0; i < GROUP_VECTORS / 2; i++) {
-        v[i] = join(reducer, start_from(reducer, job, x[2 * i]),
-                    start_from(reducer, job, x[2 * i + 1]));
-    }
-    struct partial group = join(reducer, join(reducer, v[0], v[1]), join(reducer, v[2], v[3]));
+    for (int i = 0; i < GROUP_VECTORS; i++)
+        v[i] = start_from(reducer, job, x[i]);
+    if (is_pairwise(reducer))
+        return add_eight_partials(v);
+    UNROLLED
+    for (int i = 0; i < GROUP_VECTORS / 2; i++)
+        v[i] = partial_combine(reducer, v[2 * i], v[2 * i + 1]);
+    struct partial group = partial_combine(reducer, partial_combine(reducer, v[0], v[1]),
+                                           partial_combine(reducer, v[2], v[3]));
     return partial_widen(reducer, group);
 }
 
@@ -94,7 +99,8 @@ SIMD_INLINE struct partial join_whole_group(struct reducer reducer, const struct
     vu8 x[GROUP_VECTORS];
     UNROLLED
     for (int i = 0; i < GROUP_VECTORS; i++)
-        x[i] = load_input(reducer, from + i * VECTOR_BYTES);
+        x[i] = is_pairwise(reducer) ? vu8_load_once(from + i * VECTOR_BYTES)
+                                    : load_input(reducer, from + i * VECTOR_BYTES);
     return join_group(reducer, job, x);
 }
 
@@ -125,26 +131,36 @@ SIMD_INLINE struct partial join_last_group(struct reducer reducer, const struct 
     return join_group(reducer, job, x);
 }
 
-/* A partial sum that has no neighbour at its level is paired with zeros. */
+/* Goes on up the tree until one vector is left. One with no neighbour is paired with zeros. */
+SIMD_INLINE vu8 add_groups(vf32 sums[], int count, vf32 last)
+{
+    for (; count > 0; count /= 2) {
+        last = count % 2 ? vf32_add_neighbours(sums[count - 1], last)
+                         : vf32_add_neighbours(last, vf32_splat(0));
+        for (int i = 0; i < count / 2; i++)
+            sums[i] = vf32_add_neighbours(sums[2 * i], sums[2 * i + 1]);
+    }
+    /* A sum starts from +0, as NumPy's does, so it is never -0. */
+    return (vu8)vf32_add(last, vf32_splat(0));
+}
+
 SIMD_INLINE struct partial sum_pairwise(struct reducer reducer, const struct reduce_job *job,
                                         const char *at, const char *end)
 {
-    struct partial stack[ROW_STACK_DEPTH];
-    unsigned groups = 0;
-    for (; end - at > GROUP_BYTES; at += GROUP_BYTES, groups++) {
+    vf32 first[MOST_ROW_GROUPS];
+    vf32 second[MOST_ROW_GROUPS];
+    int count = 0;
+    for (; end - at > GROUP_BYTES; at += GROUP_BYTES, count++) {
         struct partial sum = join_whole_group(reducer, job, at);
-        int level = 0;
-        for (; groups >> level & 1; level++)
-            sum = halve(reducer, stack[level], sum);
-        stack[level] = sum;
+        first[count] = (vf32)sum.first;
+        if (has_second(reducer))
+            second[count] = (vf32)sum.second;
     }
-
-    const struct partial zeros = {vu8_splat(0), vu8_splat(0)};
     struct partial sum = join_last_group(reducer, job, at, end);
-    for (int level = 0; groups >> level > 0; level++)
-        sum = groups >> level & 1 ? halve(reducer, stack[level], sum) : halve(reducer, sum, zeros);
-    /* A sum starts from +0, as NumPy's does, so it is never -0. */
-    return partial_combine(reducer, sum, zeros);
+    sum.first = add_groups(first, count, (vf32)sum.first);
+    if (has_second(reducer))
+        sum.second = add_groups(second, count, (vf32)sum.second);
+    return sum;
 }
 
 SIMD_INLINE struct reducer widened(struct reducer reducer)
@@ -198,6 +214,8 @@ SIMD_INLINE struct partial used_part(struct reducer reducer, struct partial part
 /* Combines each row's lanes, in steps that the rows share. Row i's result is in lane i. */
 SIMD_INLINE struct partial combine_rows(struct reducer reducer, struct partial rows[], int count)
 {
+    if (is_pairwise(reducer) && count == LANES_32 && count == GROUP_VECTORS)
+        return add_eight_partials(rows);
     for (int lanes = VECTOR_BYTES / element_size(reducer.dtype); lanes > 1; lanes /= 2) {
         for (int i = 0; i < count; i += 2) {
             struct partial halved = halve(reducer, rows[i], rows[i + 1 < count ? i + 1 : i]);
