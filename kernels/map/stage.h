@@ -34,15 +34,13 @@ SIMD_INLINE char *stage_block(const struct stage *stage, size_t index, size_t el
 SIMD_INLINE char *stage_stream(const struct stage *stage, size_t index, size_t element_size,
                                size_t lane_size)
 {
-    /* Hints that run far ahead of two streams stop Zen 1's own prefetcher from helping. */
-    const size_t blocks_ahead = VECTOR_BYTES == 32 ? 2 : 8;
     const size_t bytes = STAGE_VECTORS * VECTOR_BYTES / lane_size * element_size;
     char *block = stage_block(stage, index, element_size);
     if (!stage->prefetches)
         return block;
     UNROLLED
     for (size_t at = 0; at < bytes; at += CACHE_LINE)
-        __builtin_prefetch(block + blocks_ahead * STAGE_VECTORS * VECTOR_BYTES + at);
+        __builtin_prefetch(block + STREAM_AHEAD_BYTES + at);
     return block;
 }
 

@@ -17,6 +17,7 @@ enum {
     LEAST_BAND_VECTORS = 4096 / VECTOR_BYTES,
     /* Pairwise summation keeps one partial sum for each bit of a group's number. */
     STACK_DEPTH = 7,
+    PREFETCH_BYTES = 2048,
 };
 
 _Static_assert(GROUP_ROWS << STACK_DEPTH >= REDUCE_MOST_ROWS_PER_BYTE * sizeof(float),

@@ -42,7 +42,6 @@ SIMD_INLINE struct partial partials_of_rows(struct reducer reducer, const struct
 enum {
     /* Vectors are combined eight at a time, as a tree, which keeps an in-order core busy. */
     GROUP_VECTORS = 8,
-    PREFETCH_BYTES = 2048,
 };
 
 SIMD_INLINE bool is_sum(struct reducer reducer)

@@ -41,7 +41,7 @@ SIMD_INLINE void prefetch_ahead(const struct reduce_job *job, const char *group)
         return;
     UNROLLED
     for (int line = 0; line < GROUP_BYTES; line += 64)
-        __builtin_prefetch(group + PREFETCH_BYTES + line);
+        __builtin_prefetch(group + STREAM_AHEAD_BYTES + line);
 }
 
 SIMD_INLINE struct partial start_from(struct reducer reducer, const struct reduce_job *job, vu8 x)

@@ -8,6 +8,11 @@
 
 #include ISA_HEADER
 
+enum {
+    /* For prefetching one long stream. Further ahead, hints stop Zen 1's own prefetcher helping. */
+    STREAM_AHEAD_BYTES = (VECTOR_BYTES == 32 ? 2 : 8) * STAGE_VECTORS * VECTOR_BYTES,
+};
+
 SIMD_INLINE vf32 vf32_abs(vf32 x)
 {
     return (vf32)((vi32)x & INT32_MAX);
