@@ -24,6 +24,8 @@ struct row_pair {
     /* Known at compile time in every loop. */
     int stride;
     bool is_signed;
+    /* Rows are whole, aligned vectors, to be written past the cache. */
+    bool streams;
 };
 
 /* A vector for each row of the pair. */
@@ -84,8 +86,13 @@ SIMD_INLINE struct both padding(const struct row_pair *pair)
 /* The first row goes last, because a lone row is paired with a made-up one in the same place. */
 SIMD_INLINE void store_both(const struct row_pair *pair, ptrdiff_t at, struct both results)
 {
-    vu8_store(pair->to[1] + at, flip(pair, results.row[1]));
-    vu8_store(pair->to[0] + at, flip(pair, results.row[0]));
+    UNROLLED
+    for (int i = 1; i >= 0; i--) {
+        if (pair->streams)
+            vu8_store_streaming(pair->to[i] + at, flip(pair, results.row[i]));
+        else
+            vu8_store(pair->to[i] + at, flip(pair, results.row[i]));
+    }
 }
 
 SIMD_INLINE void store_across(const struct row_pair *pair, ptrdiff_t at, struct both previous,
@@ -116,7 +123,8 @@ SIMD_INLINE void prefetch_stride1(const struct row_pair *pair, ptrdiff_t at)
         UNROLLED
         for (int i = 0; i < 2; i++) {
             __builtin_prefetch(pair->from[2 + i] + at + line + PREFETCH_DISTANCE);
-            prefetch_if_wide(pair->to[i] + at + line + PREFETCH_DISTANCE);
+            if (!pair->streams)
+                prefetch_if_wide(pair->to[i] + at + line + PREFETCH_DISTANCE);
         }
     }
 }
@@ -240,9 +248,9 @@ SIMD_INLINE void rows_stride2(const struct row_pair *pair, struct row_shape shap
 }
 
 SIMD_INLINE void max_planes(struct window_block block, struct row_shape shape, int stride,
-                            bool is_signed)
+                            bool is_signed, bool streams)
 {
-    struct row_pair pair = {.stride = stride, .is_signed = is_signed};
+    struct row_pair pair = {.stride = stride, .is_signed = is_signed, .streams = streams};
     int rows = 3 + stride;
     for (ptrdiff_t plane = 0; plane < block.planes; plane++) {
         char *to = block.to.data + plane * block.to_plane_pitch;
@@ -270,6 +278,25 @@ SIMD_INLINE void max_planes(struct window_block block, struct row_shape shape, i
     }
 }
 
+SIMD_INLINE void max_any_planes(const struct window_block *block, struct row_shape shape,
+                                bool is_signed, bool streams)
+{
+    if (block->x.stride == 1 && is_signed)
+        max_planes(*block, shape, 1, true, streams);
+    else if (block->x.stride == 1)
+        max_planes(*block, shape, 1, false, streams);
+    else if (is_signed)
+        max_planes(*block, shape, 2, true, streams);
+    else
+        max_planes(*block, shape, 2, false, streams);
+}
+
+static bool can_stream(const struct window_block *block)
+{
+    ptrdiff_t places = (ptrdiff_t)block->to.data | block->to.pitch | block->to_plane_pitch;
+    return SIMD_STREAMS && (places | block->x.outputs) % VECTOR_BYTES == 0;
+}
+
 /* Walking down rows that are far apart would use few sets of the cache, and no prefetcher. */
 static bool suits_strips(const struct window_block *block)
 {
@@ -279,7 +306,7 @@ static bool suits_strips(const struct window_block *block)
            labs(block->to.pitch) < SHORTEST_PREFETCHED_ROW;
 }
 
-bool ISA_SYMBOL(window_max3x3)(const struct window_block *block, bool is_signed)
+bool ISA_SYMBOL(window_max3x3)(const struct window_block *block, bool is_signed, bool streams)
 {
     const struct window_axis *x = &block->x;
     if (ISA_SYMBOL(window_max3x3_flat)(block, is_signed))
@@ -296,15 +323,13 @@ bool ISA_SYMBOL(window_max3x3)(const struct window_block *block, bool is_signed)
     };
     if (!centres_are_inputs(x) || (x->stride == 2 && x->outputs - shape.pads_right < VECTOR_BYTES))
         return false;
-    if (x->stride == 1 && suits_strips(block))
+    if (x->stride == 1 && suits_strips(block)) {
         ISA_SYMBOL(window_max3x3_strips)(block, is_signed);
-    else if (x->stride == 1 && is_signed)
-        max_planes(*block, shape, 1, true);
-    else if (x->stride == 1)
-        max_planes(*block, shape, 1, false);
-    else if (is_signed)
-        max_planes(*block, shape, 2, true);
-    else
-        max_planes(*block, shape, 2, false);
+    } else if (streams && can_stream(block)) {
+        max_any_planes(block, shape, is_signed, true);
+        streaming_fence();
+    } else {
+        max_any_planes(block, shape, is_signed, false);
+    }
     return true;
 }

@@ -15,7 +15,7 @@ vu8 ISA_SYMBOL(window_load_inside)(const char *data, ptrdiff_t at, struct range 
 void ISA_SYMBOL(window_slide)(const struct slide *slide);
 void ISA_SYMBOL(window_pick)(const struct window_band *band, ptrdiff_t step, ptrdiff_t pixel_bytes);
 void ISA_SYMBOL(window_divide)(const struct division *division);
-bool ISA_SYMBOL(window_max3x3)(const struct window_block *block, bool is_signed);
+bool ISA_SYMBOL(window_max3x3)(const struct window_block *block, bool is_signed, bool streams);
 /* For rows of results that are shorter than a vector. */
 void ISA_SYMBOL(window_max3x3_narrow)(const struct window_block *block, bool is_signed);
 /* For stride 1, rows of results that are a few vectors long, and no centre in the padding. */

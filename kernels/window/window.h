@@ -155,9 +155,9 @@ struct window_kernels {
     void (*divide)(const struct division *division);
     /*
      * For one channel of i8 or u8, where both strides are 1 or both are 2. False, with nothing
-     * done, for a few rare paddings.
+     * done, for a few rare paddings. `streams` allows it to write past the cache.
      */
-    bool (*max3x3)(const struct window_block *block, bool is_signed);
+    bool (*max3x3)(const struct window_block *block, bool is_signed, bool streams);
     /* From f32. */
     void (*correlate)(const struct correlation *correlation);
     /* From u8. */

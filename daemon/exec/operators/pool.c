@@ -3,6 +3,7 @@
  * rows have room at their ends for the padding, and then across, while it is still in the cache.
  */
 #include "daemon/compiler/functions/pool.h"
+#include "daemon/exec/copy.h"
 #include "daemon/exec/operators/divisors.h"
 #include "daemon/exec/operators/sweep.h"
 #include "daemon/exec/operators/window.h"
@@ -239,7 +240,8 @@ static void pool_block(const struct window_job *job, const struct window_block *
 
 static void max3x3_block(const struct window_job *job, const struct window_block *block)
 {
-    if (!job->evaluation->kernels->window->max3x3(block, job->node->dtype == TD_I8))
+    bool streams = evaluation_streams_to(job->evaluation, block->to.data);
+    if (!job->evaluation->kernels->window->max3x3(block, job->node->dtype == TD_I8, streams))
         pool_block(job, block);
 }
 
