@@ -68,11 +68,8 @@ SIMD_INLINE void halve_floats(uint8_t *to, const uint8_t *from, ptrdiff_t pitch)
 SIMD_INLINE void prefetch_below(const uint8_t *from, ptrdiff_t pitch, int side, ptrdiff_t bytes)
 {
     UNROLLED
-    for (int row = side; row < 2 * side; row++) {
-        UNROLLED
-        for (int at = 0; at < bytes; at += CACHE_LINE)
-            __builtin_prefetch(from + row * pitch + at);
-    }
+    for (int row = side; row < 2 * side; row++)
+        prefetch_run(from + row * pitch, (int)bytes);
 }
 
 SIMD_INLINE void average_vectors(uint8_t *to, const uint8_t *from, ptrdiff_t pitch, ptrdiff_t count,

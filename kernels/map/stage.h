@@ -36,11 +36,8 @@ SIMD_INLINE char *stage_stream(const struct stage *stage, size_t index, size_t e
 {
     const size_t bytes = STAGE_VECTORS * VECTOR_BYTES / lane_size * element_size;
     char *block = stage_block(stage, index, element_size);
-    if (!stage->prefetches)
-        return block;
-    UNROLLED
-    for (size_t at = 0; at < bytes; at += CACHE_LINE)
-        __builtin_prefetch(block + STREAM_AHEAD_BYTES + at);
+    if (stage->prefetches)
+        prefetch_run(block + STREAM_AHEAD_BYTES, (int)bytes);
     return block;
 }
 

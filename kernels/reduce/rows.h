@@ -37,11 +37,8 @@ SIMD_INLINE struct partial halve(struct reducer reducer, struct partial earlier,
 
 SIMD_INLINE void prefetch_ahead(const struct reduce_job *job, const char *group)
 {
-    if (!job->prefetches)
-        return;
-    UNROLLED
-    for (int line = 0; line < GROUP_BYTES; line += 64)
-        __builtin_prefetch(group + STREAM_AHEAD_BYTES + line);
+    if (job->prefetches)
+        prefetch_run(group + STREAM_AHEAD_BYTES, GROUP_BYTES);
 }
 
 SIMD_INLINE struct partial start_from(struct reducer reducer, const struct reduce_job *job, vu8 x)

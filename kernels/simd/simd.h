@@ -52,6 +52,13 @@ SIMD_INLINE vu8 vu8_load_once(const void *from)
     return loaded;
 }
 
+SIMD_INLINE void prefetch_run(const void *from, int bytes)
+{
+    UNROLLED
+    for (int at = 0; at < bytes; at += CACHE_LINE)
+        __builtin_prefetch((const char *)from + at);
+}
+
 /* Narrow vectors would ask for each line many times, and ARM writes whole lines without reading. */
 SIMD_INLINE void prefetch_if_wide(const void *at)
 {

@@ -14,7 +14,7 @@ enum {
     MOST_ROWS = 5,
     /* Hardware is slow to follow four rows at once. Shorter ones are mostly found in the cache. */
     SHORTEST_PREFETCHED_ROW = 256,
-    PREFETCH_DISTANCE = 4096,
+    PREFETCH_DISTANCE = 2048,
 };
 
 /* Two rows of results, and the input under them from the centre of their first windows. */
@@ -115,18 +115,23 @@ struct row_shape {
     bool pads_right;
 };
 
-/* For two vectors of each row that the pair before did not read or write. */
+/*
+ * For two vectors of each row of input. The pair's new rows are read side by side, but memory is
+ * quicker if it is asked for one after the other.
+ */
+SIMD_INLINE void prefetch_input(const struct row_pair *pair, ptrdiff_t column)
+{
+    int new_rows = 2 * pair->stride;
+    prefetch_run(pair->from[2 + pair->stride] + new_rows * column + PREFETCH_DISTANCE,
+                 new_rows * 2 * VECTOR_BYTES);
+}
+
 SIMD_INLINE void prefetch_stride1(const struct row_pair *pair, ptrdiff_t at)
 {
-    UNROLLED
-    for (int line = 0; line < 2 * VECTOR_BYTES; line += CACHE_LINE) {
-        UNROLLED
-        for (int i = 0; i < 2; i++) {
-            __builtin_prefetch(pair->from[2 + i] + at + line + PREFETCH_DISTANCE);
-            if (!pair->streams)
-                prefetch_if_wide(pair->to[i] + at + line + PREFETCH_DISTANCE);
-        }
-    }
+    prefetch_input(pair, at);
+    /* ARM writes whole lines without reading them. */
+    if (VECTOR_BYTES > 16 && !pair->streams)
+        prefetch_run(pair->to[1] + 2 * at + PREFETCH_DISTANCE, 4 * VECTOR_BYTES);
 }
 
 /* The results from `at` to `end`, which are a whole number of vectors apart. */
@@ -213,25 +218,14 @@ SIMD_INLINE void padded_vector_stride2(const struct row_pair *pair, ptrdiff_t at
     store_both(pair, at, results);
 }
 
-/* For one vector of results: the four rows that the pair before did not read. */
-SIMD_INLINE void prefetch_stride2(const struct row_pair *pair, ptrdiff_t at)
-{
-    UNROLLED
-    for (int line = 0; line < 2 * VECTOR_BYTES; line += CACHE_LINE) {
-        UNROLLED
-        for (int i = 1; i < MOST_ROWS; i++)
-            prefetch_if_wide(pair->from[i] + 2 * at + line + PREFETCH_DISTANCE);
-    }
-}
-
 SIMD_INLINE void rows_stride2(const struct row_pair *pair, struct row_shape shape)
 {
     ptrdiff_t end = (shape.outputs - shape.pads_right) & -VECTOR_BYTES;
     struct both seconds = shape.pads_left ? padding(pair) : column(pair, -1);
     ptrdiff_t at = 0;
     do {
-        if (2 * shape.outputs >= SHORTEST_PREFETCHED_ROW)
-            prefetch_stride2(pair, at);
+        if (VECTOR_BYTES > 16 && 2 * shape.outputs >= SHORTEST_PREFETCHED_ROW)
+            prefetch_input(pair, 2 * at);
         vector_stride2(pair, at, &seconds);
         at += VECTOR_BYTES;
     } while (at < end);
