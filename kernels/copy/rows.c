@@ -2,6 +2,8 @@
 #include "kernels/copy/loops.h"
 #include "kernels/copy/moves.h"
 
+#include <stdlib.h>
+
 enum {
     /* From here on, memcpy() makes up for the call. */
     LONG_ROW_BYTES = 512,
@@ -9,6 +11,7 @@ enum {
     LEAST_STREAMED_BYTES = 1024,
     MOST_DOUBLED_BYTES = 256,
     MOST_TOGETHER = 4,
+    LINE_VECTORS = CACHE_LINE / VECTOR_BYTES,
 };
 
 /* The vector that is `at` bytes into a row whose cells are `step` cells apart in the source. */
@@ -23,18 +26,55 @@ SIMD_INLINE vu8 load_stepped(const char *from, ptrdiff_t at, int step, int size)
     return ways[0];
 }
 
-/* At least a vector. All but the first and the last are aligned, if whole cells can be. */
-SIMD_INLINE void write_row(char *to, const char *from, ptrdiff_t bytes, int step, int size,
-                           bool streams)
+SIMD_INLINE vu8 row_vector(const char *from, ptrdiff_t at, int step, int size)
 {
-    vu8 first = step == 0 ? splat_cell(from, size) : load_stepped(from, 0, step, size);
+    return step == 0 ? splat_cell(from, size) : load_stepped(from, at, step, size);
+}
+
+/* A line's worth of a row, from `at`. */
+SIMD_INLINE void load_line(vu8 line[], const char *from, ptrdiff_t at, int step, int size)
+{
+    UNROLLED
+    for (int i = 0; i < LINE_VECTORS; i++)
+        line[i] = row_vector(from, at + i * VECTOR_BYTES, step, size);
+}
+
+/*
+ * For several cache lines, with no cell across two. Plain stores write the parts of lines at the
+ * ends and no more: a line that is written in both ways costs as much as dozens.
+ */
+SIMD_INLINE void stream_row(char *to, const char *from, ptrdiff_t bytes, int step, int size)
+{
+    ptrdiff_t head = (ptrdiff_t)(-(uintptr_t)to % CACHE_LINE);
+    ptrdiff_t tail = (bytes - head) % CACHE_LINE;
+    vu8 line[LINE_VECTORS];
+    vu8 edge[LINE_VECTORS];
+    if (tail > 0)
+        __builtin_prefetch(to + bytes - 1, 1);
+    for (ptrdiff_t at = head; at < bytes - tail; at += CACHE_LINE) {
+        prefetch_run(from + (at + STREAM_AHEAD_BYTES) * step, abs(step) * CACHE_LINE);
+        load_line(line, from, at, step, size);
+        UNROLLED
+        for (int i = 0; i < LINE_VECTORS; i++)
+            vu8_store_streaming(to + at + i * VECTOR_BYTES, line[i]);
+    }
+    if (head > 0) {
+        load_line(edge, from, 0, step, size);
+        memcpy(to, edge, (size_t)head);
+    }
+    if (tail > 0) {
+        load_line(edge, from, bytes - CACHE_LINE, step, size);
+        memcpy(to + bytes - tail, (const char *)edge + CACHE_LINE - tail, (size_t)tail);
+    }
+}
+
+/* At least a vector. All but the first and the last are aligned, if whole cells can be. */
+SIMD_INLINE void write_row(char *to, const char *from, ptrdiff_t bytes, int step, int size)
+{
+    vu8 first = row_vector(from, 0, step, size);
     vu8_store(to, first);
     ptrdiff_t last = bytes - VECTOR_BYTES;
     ptrdiff_t at = VECTOR_BYTES - (ptrdiff_t)((uintptr_t)to % VECTOR_BYTES) / size * size;
-    if (can_stream(to + at, streams)) {
-        for (; at < last; at += VECTOR_BYTES)
-            vu8_store_streaming(to + at, step == 0 ? first : load_stepped(from, at, step, size));
-    }
     /* Loads go ahead of the stores, so that an in-order core need not wait for each. */
     const int together = step > 1 ? 2 : MOST_TOGETHER;
     for (; at + together * VECTOR_BYTES <= bytes; at += together * VECTOR_BYTES) {
@@ -60,12 +100,14 @@ SIMD_INLINE void copy_row(char *to, const char *from, ptrdiff_t bytes, int step,
         bytes -= size;
         memcpy(to + bytes, from + bytes * step, (size_t)size);
     }
-    if (step == 0 && bytes < VECTOR_BYTES)
+    if (streams && (uintptr_t)to % (unsigned)size == 0)
+        stream_row(to, from, bytes, step, size);
+    else if (step == 0 && bytes < VECTOR_BYTES)
         vu8_store_partial(to, splat_cell(from, size), (size_t)bytes);
-    else if (step == 1 && (bytes < VECTOR_BYTES || (bytes >= LONG_ROW_BYTES && !streams)))
+    else if (step == 1 && (bytes < VECTOR_BYTES || bytes >= LONG_ROW_BYTES))
         memcpy(to, from, (size_t)bytes);
     else
-        write_row(to, from, bytes, step, size, streams);
+        write_row(to, from, bytes, step, size);
 }
 
 SIMD_INLINE bool copy_stepped_rows(struct copy *copy, int step, int size)

@@ -154,6 +154,20 @@ SIMD_INLINE void move_runs(uint8_t *to, const uint8_t *from, struct image_gather
     }
 }
 
+/* A fourth byte goes with each run but the last few, and the next run overwrites it. */
+static void move_triples(uint8_t *to, const uint8_t *from, struct image_gather gather)
+{
+    int runs = gather.count / gather.run;
+    int whole = runs - 1;
+    while (whole > 0 && gather.starts[whole - 1] + 4 > gather.source_bytes)
+        whole--;
+#pragma GCC unroll 4
+    for (int i = 0; i < whole; i++)
+        memcpy(to + 3 * i, from + gather.starts[i], 4);
+    for (int i = whole; i < runs; i++)
+        memcpy(to + 3 * i, from + gather.starts[i], 3);
+}
+
 static void gather_runs(uint8_t *to, const uint8_t *from, const struct image_gather *gather)
 {
     int bytes = gather->run * gather->size;
@@ -162,7 +176,7 @@ static void gather_runs(uint8_t *to, const uint8_t *from, const struct image_gat
     else if (bytes == 2)
         move_runs(to, from, *gather, 2, true);
     else if (bytes == 3)
-        move_runs(to, from, *gather, 2, false);
+        move_triples(to, from, *gather);
     else if (bytes == 4)
         move_runs(to, from, *gather, 4, true);
     else if (bytes <= 8)
