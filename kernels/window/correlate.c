@@ -2,7 +2,7 @@
  * Weighted sums over a band that has its border in place. Channels stay interleaved, so the next
  * tap is a pixel away. Products are added in the row-major order of the weights.
  *
- * The 3x3 loop walks down strips one vector wide. Each row is loaded once, and goes into the three
+ * The 3x3 loop walks down narrow strips. Each row is loaded once, and goes into the three
  * outputs that it belongs to.
  */
 #include "kernels/simd/window.h"
@@ -11,6 +11,8 @@
 enum {
     /* Independent vectors that share each weight. */
     GROUP = 4,
+    /* Where stores can go past the cache, a strip is a whole cache line. */
+    STRIP_VECTORS = VECTOR_BYTES > 16 ? CACHE_LINE / VECTOR_BYTES : 1,
 };
 
 /* Adds one row of input to the outputs from `first` to `last`, which lie below each other. */
@@ -59,7 +61,8 @@ SIMD_INLINE void correlate_vectors(const struct correlation *correlation, ptrdif
         char *to = rows_skip(band->to, y + row).data + at * 4;
         UNROLLED
         for (int i = 0; i < count; i++)
-            store_at_most(to + i * VECTOR_BYTES, (vu8)sums[row][i], bytes);
+            put_result(to + i * VECTOR_BYTES, (vu8)sums[row][i], bytes,
+                       count > 1 && correlation->streams);
     }
 }
 
@@ -94,22 +97,38 @@ SIMD_INLINE void add_row(vf32 sums[3], const char *from, ptrdiff_t channels, con
     }
 }
 
-static void correlate3x3(struct window_band band, ptrdiff_t channels, const float *scalars)
+SIMD_INLINE void add_strip_row(vf32 sums[][3], const char *from, ptrdiff_t channels,
+                               const vf32 weights[9], int vectors)
 {
+    UNROLLED
+    for (int i = 0; i < vectors; i++)
+        add_row(sums[i], from + i * VECTOR_BYTES, channels, weights);
+}
+
+SIMD_INLINE void correlate3x3(const struct correlation *correlation, int vectors)
+{
+    const struct window_band band = correlation->band;
+    const ptrdiff_t channels = correlation->channels;
+    const bool streams = VECTOR_BYTES > 16 && correlation->streams;
     vf32 weights[9];
     UNROLLED
     for (int i = 0; i < 9; i++)
-        weights[i] = vf32_splat(scalars[i]);
-    for (ptrdiff_t next = 0; next < band.width; next += LANES_32) {
-        ptrdiff_t at = piece_start(next, LANES_32, band.width) * 4;
-        vf32 sums[3] = {0};
-        add_row(sums, band.from.data + at, channels, weights);
-        add_row(sums, rows_skip(band.from, 1).data + at, channels, weights);
+        weights[i] = vf32_splat(correlation->weights[i]);
+    for (ptrdiff_t next = 0; next < band.width; next += vectors * LANES_32) {
+        ptrdiff_t at = piece_start(next, vectors * LANES_32, band.width) * 4;
+        vf32 sums[STRIP_VECTORS][3] = {0};
+        add_strip_row(sums, band.from.data + at, channels, weights, vectors);
+        add_strip_row(sums, rows_skip(band.from, 1).data + at, channels, weights, vectors);
         for (ptrdiff_t y = 0; y < band.row_count; y++) {
-            add_row(sums, rows_skip(band.from, y + 2).data + at, channels, weights);
-            prefetch_if_wide(rows_skip(band.from, y + 2).data + at + 4 * CACHE_LINE);
-            prefetch_if_wide(rows_skip(band.to, y).data + at + 4 * CACHE_LINE);
-            vf32_store(rows_skip(band.to, y).data + at, sums[2]);
+            const char *from = rows_skip(band.from, y + 2).data + at;
+            char *to = rows_skip(band.to, y).data + at;
+            add_strip_row(sums, from, channels, weights, vectors);
+            prefetch_if_wide(from + 4 * CACHE_LINE);
+            if (!streams)
+                prefetch_if_wide(to + 4 * CACHE_LINE);
+            UNROLLED
+            for (int i = 0; i < vectors; i++)
+                put_result(to + i * VECTOR_BYTES, (vu8)sums[i][2], VECTOR_BYTES, streams);
         }
     }
 }
@@ -117,8 +136,10 @@ static void correlate3x3(struct window_band band, ptrdiff_t channels, const floa
 void ISA_SYMBOL(window_correlate)(const struct correlation *correlation)
 {
     bool is_3x3 = correlation->height == 3 && correlation->width == 3;
-    if (is_3x3 && correlation->band.width >= LANES_32)
-        correlate3x3(correlation->band, correlation->channels, correlation->weights);
+    if (is_3x3 && correlation->band.width >= STRIP_VECTORS * LANES_32)
+        correlate3x3(correlation, STRIP_VECTORS);
+    else if (is_3x3 && correlation->band.width >= LANES_32)
+        correlate3x3(correlation, 1);
     else if (correlation->band.width >= GROUP * LANES_32)
         correlate_rows(correlation, GROUP);
     else

@@ -22,6 +22,7 @@ enum {
 struct factors {
     vi16 weights[9];
     vf32 unit;
+    bool streams;
 };
 
 /* What the rows so far give to the next two outputs. */
@@ -74,8 +75,10 @@ SIMD_INLINE vf32 scaled_unit(float unit, enum kind kind)
     return vf32_splat(unit * (kind == BINOMIAL ? 0x1p23f : 0x1p-16f));
 }
 
-SIMD_INLINE void store_scaled(char *to, vi16 sums, vf32 unit, ptrdiff_t bytes, enum kind kind)
+SIMD_INLINE void store_scaled(char *to, vi16 sums, const struct factors *factors, ptrdiff_t bytes,
+                              enum kind kind)
 {
+    const vf32 unit = factors->unit;
     vu8 halves[2];
     if (kind == BINOMIAL)
         vu8_zip((vu8)sums, (vu8)((vu32)unit | (vu32)unit >> 16), 2, halves);
@@ -85,9 +88,9 @@ SIMD_INLINE void store_scaled(char *to, vi16 sums, vf32 unit, ptrdiff_t bytes, e
     for (int i = 0; i < 2; i++) {
         vf32 scaled = kind == BINOMIAL ? vf32_subtract((vf32)halves[i], unit)
                                        : vf32_multiply(vf32_from_i32((vi32)halves[i]), unit);
-        if (i * VECTOR_BYTES % CACHE_LINE == 0)
+        if (i * VECTOR_BYTES % CACHE_LINE == 0 && !factors->streams)
             prefetch_if_wide(to + i * VECTOR_BYTES + 8 * CACHE_LINE);
-        store_at_most(to + i * VECTOR_BYTES, (vu8)scaled, bytes - i * VECTOR_BYTES);
+        put_result(to + i * VECTOR_BYTES, (vu8)scaled, bytes - i * VECTOR_BYTES, factors->streams);
     }
 }
 
@@ -111,16 +114,19 @@ SIMD_INLINE void advance(struct window_band *strip, struct pending pending[], pt
     for (int row = 0; row < rows; row++) {
         UNROLLED
         for (int i = 0; i < strip_vectors(kind); i++)
-            store_scaled(strip->to.data + i * 2 * VECTOR_BYTES, sums[row][i], factors->unit, bytes,
-                         kind);
+            store_scaled(strip->to.data + i * 2 * VECTOR_BYTES, sums[row][i], factors, bytes, kind);
         strip->to = rows_skip(strip->to, 1);
     }
 }
 
-SIMD_INLINE void walk_strips(struct window_band band, ptrdiff_t channels,
+SIMD_INLINE void walk_strips(const struct correlation *correlation,
                              const struct whole_weights *whole, enum kind kind)
 {
-    struct factors factors = {.unit = scaled_unit(whole->unit, kind)};
+    const struct window_band band = correlation->band;
+    const ptrdiff_t channels = correlation->channels;
+    struct factors factors = {.unit = scaled_unit(whole->unit, kind),
+                              .streams =
+                                  VECTOR_BYTES > 16 && kind != NARROW && correlation->streams};
     UNROLLED
     for (int i = 0; i < 9; i++)
         factors.weights[i] = vi16_splat(whole->multiples[i]);
@@ -147,19 +153,19 @@ static bool is_power_of_two(float x)
     return bits << 9 == 0;
 }
 
-void ISA_SYMBOL(window_correlate_whole)(const struct window_band *band, ptrdiff_t channels,
+void ISA_SYMBOL(window_correlate_whole)(const struct correlation *correlation,
                                         const struct whole_weights *weights)
 {
     static const int16_t box[9] = {1, 1, 1, 1, 1, 1, 1, 1, 1};
     static const int16_t binomial[9] = {1, 2, 1, 2, 4, 2, 1, 2, 1};
-    bool is_wide = band->width >= WIDEST_STRIP * LANES_16;
+    bool is_wide = correlation->band.width >= WIDEST_STRIP * LANES_16;
     if (is_wide && memcmp(weights->multiples, box, sizeof box) == 0)
-        walk_strips(*band, channels, weights, BOX);
+        walk_strips(correlation, weights, BOX);
     else if (is_wide && memcmp(weights->multiples, binomial, sizeof binomial) == 0 &&
              is_power_of_two(weights->unit))
-        walk_strips(*band, channels, weights, BINOMIAL);
-    else if (band->width >= LANES_16)
-        walk_strips(*band, channels, weights, ANY_WEIGHTS);
+        walk_strips(correlation, weights, BINOMIAL);
+    else if (correlation->band.width >= LANES_16)
+        walk_strips(correlation, weights, ANY_WEIGHTS);
     else
-        walk_strips(*band, channels, weights, NARROW);
+        walk_strips(correlation, weights, NARROW);
 }

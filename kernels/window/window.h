@@ -130,6 +130,8 @@ struct correlation {
     ptrdiff_t height;
     ptrdiff_t width;
     const float *weights;
+    /* Rows of results are whole cache lines, to be written past the cache. The caller fences. */
+    bool streams;
 };
 
 /* 3x3 weights that are whole multiples of one unit, so few that sums of u8 fit in i16. */
@@ -161,6 +163,6 @@ struct window_kernels {
     /* From f32. */
     void (*correlate)(const struct correlation *correlation);
     /* From u8. */
-    void (*correlate_whole)(const struct window_band *band, ptrdiff_t channels,
+    void (*correlate_whole)(const struct correlation *correlation,
                             const struct whole_weights *weights);
 };

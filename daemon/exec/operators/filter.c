@@ -4,17 +4,21 @@
  * the border, f32 is read where it lies.
  */
 #include "daemon/compiler/functions/filter.h"
+#include "daemon/exec/copy.h"
 #include "daemon/exec/operators/window.h"
+#include "kernels/map/map.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    /* Columns that are read in place start and end at multiples of this, to keep stores aligned. */
+    /* Bands start and end at multiples of this many columns, to keep stores aligned. */
     COLUMN_UNIT = 16,
+    LINE_BYTES = COLUMN_UNIT * sizeof(float),
     FEWEST_COLUMNS_IN_PLACE = 4 * COLUMN_UNIT,
-    /* The 3x3 loop walks down the rows. At multiples of this, they share a few cache sets. */
+    /* With narrow vectors, the 3x3 loop walks down each line several times. Rows at multiples of
+     * this share a few cache sets. */
     CROWDING_PITCH = 1024,
 };
 
@@ -126,12 +130,14 @@ static void correlate(const struct window_job *job, const struct window_block *p
     const struct filter *filter = job->context;
     const struct window_kernels *kernels = job->evaluation->kernels->window;
     struct window_band band = {part->to, from, part->y.outputs, part->x.outputs * part->channels};
-    if (filter->is_whole) {
-        kernels->correlate_whole(&band, part->channels, &filter->whole);
-    } else {
-        kernels->correlate(&(struct correlation){band, part->channels, part->y.size, part->x.size,
-                                                 filter->weights});
-    }
+    ptrdiff_t edges = (ptrdiff_t)band.to.data | band.to.pitch | band.width * td_dtype_size(TD_F32);
+    bool streams = edges % LINE_BYTES == 0 && evaluation_streams_to(job->evaluation, band.to.data);
+    struct correlation correlation = {band,         part->channels,  part->y.size,
+                                      part->x.size, filter->weights, streams};
+    if (filter->is_whole)
+        kernels->correlate_whole(&correlation, &filter->whole);
+    else
+        kernels->correlate(&correlation);
 }
 
 /* The block's columns from `first` to `end`. */
@@ -146,6 +152,8 @@ static void filter_staged(const struct window_job *job, struct window_block rows
                           struct staging *staging)
 {
     ptrdiff_t band_columns = clamped(FILTER_BAND_WIDTH / rows.channels, 1, FILTER_BAND_WIDTH);
+    if (band_columns > COLUMN_UNIT)
+        band_columns -= band_columns % COLUMN_UNIT;
     for (ptrdiff_t x = 0; x < rows.x.outputs; x += band_columns) {
         struct window_block part = window_columns(rows, x, x + band_columns);
         staging->band.pitch = window_axis_span(&part.x) * part.channels * staging->element_bytes;
@@ -159,7 +167,9 @@ static bool reads_in_place(const struct window_job *job, const struct window_blo
 {
     const struct window_axis *y = &rows->y;
     bool is_inside = y->before <= 0 && window_axis_span(y) - y->before <= y->inputs;
-    bool crowds_cache = y->size == 3 && rows->x.size == 3 && rows->from.pitch % CROWDING_PITCH == 0;
+    bool rereads_lines =
+        y->size == 3 && rows->x.size == 3 && job->evaluation->kernels->window->vector_bytes == 16;
+    bool crowds_cache = rereads_lines && rows->from.pitch % CROWDING_PITCH == 0;
     return job->node->inputs[0]->dtype == TD_F32 && is_inside && !crowds_cache;
 }
 
@@ -216,4 +226,6 @@ void evaluate_filter(struct evaluation *evaluation, const struct node *node, con
                       shape->size[1] == 3 && find_whole_weights(filter.weights, &filter.whole);
     window_run(&(struct window_job){evaluation, node, box, filter_block, .context = &filter},
                result);
+    if (evaluation_streams_to(evaluation, result->data))
+        evaluation->kernels->map->fence();
 }
