@@ -133,7 +133,7 @@ struct image_kernels {
     /* The same for pixels of many floats, with no table. The row starts at `taps[0].first`. */
     void (*blend_pixels)(void *to, const void *from, const struct image_taps *taps, ptrdiff_t count,
                          ptrdiff_t channels);
-    /* Rounds a padded row of floats or doubles, which are within the dtype's range. */
+    /* Rounds a padded row of floats as a cast does, or of doubles within the dtype's range. */
     void (*round_row)(void *to, enum td_dtype dtype, const void *from,
                       enum image_precision precision, ptrdiff_t count);
 

@@ -2,6 +2,7 @@
  * 3x3 weighted sums of u8, in exact integers that are rounded once. As in correlate.c, the source
  * has its border in place, and strips walk down it so that each row is loaded once.
  */
+#include "kernels/simd/pixels.h"
 #include "kernels/simd/window.h"
 #include "kernels/window/parts.h"
 
@@ -23,6 +24,8 @@ struct factors {
     vi16 weights[9];
     vf32 unit;
     bool streams;
+    /* Known at compile time in every loop. */
+    bool gives_bytes;
 };
 
 /* What the rows so far give to the next two outputs. */
@@ -94,6 +97,27 @@ SIMD_INLINE void store_scaled(char *to, vi16 sums, const struct factors *factors
     }
 }
 
+/* Rounds half to even. A ninth is never a half. */
+SIMD_INLINE vi16 mean_of_weighted(vi16 sums, enum kind kind)
+{
+    if (kind == BOX)
+        return vi16_multiply_q15(sums, vi16_splat(32768 / 9 + 1));
+    return (sums + 7 + (sums >> 4 & 1)) >> 4;
+}
+
+SIMD_INLINE void store_strip_row(char *to, const vi16 sums[], const struct factors *factors,
+                                 ptrdiff_t width, enum kind kind)
+{
+    if (factors->gives_bytes) {
+        vu8_store(to, vu8_pack(mean_of_weighted(sums[0], kind), mean_of_weighted(sums[1], kind)));
+        return;
+    }
+    ptrdiff_t bytes = kind == NARROW ? width * 4 : 2 * VECTOR_BYTES;
+    UNROLLED
+    for (int i = 0; i < strip_vectors(kind); i++)
+        store_scaled(to + i * 2 * VECTOR_BYTES, sums[i], factors, bytes, kind);
+}
+
 /* Takes in the strip's next `rows` rows, and stores the outputs that they complete if asked. */
 SIMD_INLINE void advance(struct window_band *strip, struct pending pending[], ptrdiff_t channels,
                          const struct factors *factors, enum kind kind, int rows, bool stores)
@@ -109,24 +133,22 @@ SIMD_INLINE void advance(struct window_band *strip, struct pending pending[], pt
     }
     if (!stores)
         return;
-    ptrdiff_t bytes = kind == NARROW ? strip->width * 4 : 2 * VECTOR_BYTES;
     UNROLLED
     for (int row = 0; row < rows; row++) {
-        UNROLLED
-        for (int i = 0; i < strip_vectors(kind); i++)
-            store_scaled(strip->to.data + i * 2 * VECTOR_BYTES, sums[row][i], factors, bytes, kind);
+        store_strip_row(strip->to.data, sums[row], factors, strip->width, kind);
         strip->to = rows_skip(strip->to, 1);
     }
 }
 
 SIMD_INLINE void walk_strips(const struct correlation *correlation,
-                             const struct whole_weights *whole, enum kind kind)
+                             const struct whole_weights *whole, enum kind kind, bool gives_bytes)
 {
     const struct window_band band = correlation->band;
     const ptrdiff_t channels = correlation->channels;
     struct factors factors = {.unit = scaled_unit(whole->unit, kind),
                               .streams =
-                                  VECTOR_BYTES > 16 && kind != NARROW && correlation->streams};
+                                  VECTOR_BYTES > 16 && kind != NARROW && correlation->streams,
+                              .gives_bytes = gives_bytes};
     UNROLLED
     for (int i = 0; i < 9; i++)
         factors.weights[i] = vi16_splat(whole->multiples[i]);
@@ -134,7 +156,7 @@ SIMD_INLINE void walk_strips(const struct correlation *correlation,
     for (ptrdiff_t next = 0; next < band.width; next += piece) {
         ptrdiff_t at = piece_start(next, piece, band.width);
         struct window_band strip = band;
-        strip.to.data += at * 4;
+        strip.to.data += at * (gives_bytes ? 1 : 4);
         strip.from.data += at;
         struct pending pending[WIDEST_STRIP] = {0};
         advance(&strip, pending, channels, &factors, kind, 2, false);
@@ -153,19 +175,43 @@ static bool is_power_of_two(float x)
     return bits << 9 == 0;
 }
 
-void ISA_SYMBOL(window_correlate_whole)(const struct correlation *correlation,
-                                        const struct whole_weights *weights)
+static enum kind find_kind(const struct correlation *correlation,
+                           const struct whole_weights *weights)
 {
     static const int16_t box[9] = {1, 1, 1, 1, 1, 1, 1, 1, 1};
     static const int16_t binomial[9] = {1, 2, 1, 2, 4, 2, 1, 2, 1};
-    bool is_wide = correlation->band.width >= WIDEST_STRIP * LANES_16;
-    if (is_wide && memcmp(weights->multiples, box, sizeof box) == 0)
-        walk_strips(correlation, weights, BOX);
-    else if (is_wide && memcmp(weights->multiples, binomial, sizeof binomial) == 0 &&
-             is_power_of_two(weights->unit))
-        walk_strips(correlation, weights, BINOMIAL);
-    else if (correlation->band.width >= LANES_16)
-        walk_strips(correlation, weights, ANY_WEIGHTS);
+    ptrdiff_t width = correlation->band.width;
+    if (width < WIDEST_STRIP * LANES_16)
+        return width < LANES_16 ? NARROW : ANY_WEIGHTS;
+    if (memcmp(weights->multiples, box, sizeof box) == 0)
+        return BOX;
+    bool is_binomial = memcmp(weights->multiples, binomial, sizeof binomial) == 0;
+    return is_binomial && is_power_of_two(weights->unit) ? BINOMIAL : ANY_WEIGHTS;
+}
+
+void ISA_SYMBOL(window_correlate_whole)(const struct correlation *correlation,
+                                        const struct whole_weights *weights)
+{
+    enum kind kind = find_kind(correlation, weights);
+    if (kind == BOX)
+        walk_strips(correlation, weights, BOX, false);
+    else if (kind == BINOMIAL)
+        walk_strips(correlation, weights, BINOMIAL, false);
+    else if (kind == ANY_WEIGHTS)
+        walk_strips(correlation, weights, ANY_WEIGHTS, false);
     else
-        walk_strips(correlation, weights, NARROW);
+        walk_strips(correlation, weights, NARROW, false);
+}
+
+bool ISA_SYMBOL(window_blur)(const struct correlation *correlation,
+                             const struct whole_weights *weights)
+{
+    enum kind kind = find_kind(correlation, weights);
+    if (kind == BOX && weights->unit == 1.0f / 9)
+        walk_strips(correlation, weights, BOX, true);
+    else if (kind == BINOMIAL && weights->unit == 1.0f / 16)
+        walk_strips(correlation, weights, BINOMIAL, true);
+    else
+        return false;
+    return true;
 }

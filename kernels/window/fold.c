@@ -271,4 +271,5 @@ const struct window_kernels ISA_SYMBOL(window_kernels) = {
     .max3x3 = ISA_SYMBOL(window_max3x3),
     .correlate = ISA_SYMBOL(window_correlate),
     .correlate_whole = ISA_SYMBOL(window_correlate_whole),
+    .blur = ISA_SYMBOL(window_blur),
 };

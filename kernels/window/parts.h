@@ -25,6 +25,8 @@ bool ISA_SYMBOL(window_max3x3_flat)(const struct window_block *block, bool is_si
 void ISA_SYMBOL(window_correlate)(const struct correlation *correlation);
 void ISA_SYMBOL(window_correlate_whole)(const struct correlation *correlation,
                                         const struct whole_weights *weights);
+bool ISA_SYMBOL(window_blur)(const struct correlation *correlation,
+                             const struct whole_weights *weights);
 
 /* As store_at_most(), or else a whole vector past the cache. */
 SIMD_INLINE void put_result(char *to, vu8 v, ptrdiff_t bytes, bool streams)

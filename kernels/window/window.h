@@ -165,4 +165,6 @@ struct window_kernels {
     /* From u8. */
     void (*correlate_whole)(const struct correlation *correlation,
                             const struct whole_weights *weights);
+    /* The same, rounded to u8. False, with nothing done, for all but the two usual blurs. */
+    bool (*blur)(const struct correlation *correlation, const struct whole_weights *weights);
 };

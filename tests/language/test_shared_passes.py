@@ -1,5 +1,6 @@
 """Work that shares one reading of its input gives the bits that it gives alone."""
 
+import numpy as np
 import pytest
 
 from support.rpc import DTYPES
@@ -63,6 +64,21 @@ def test_deviations_are_summed_as_they_are_made(fleet, rng):
     inputs = {"x": fleet.arena.place(noise(rng, "i16", (900, 3)))}
     program = "y = (x - mean(x, 0)) ** 2; a = mean(y, 0); b = mean(y ** 2, 0)"
     assert mentions(fleet, "deviations(x", program, inputs, "ab") == 1
+
+
+@pytest.mark.parametrize("weights", [
+    np.full((3, 3), 1 / 9), np.outer([1, 2, 1], [1, 2, 1]) / 16, np.outer([1, 2, 1], [1, 2, 1]) / 8,
+    np.full((3, 3), 0.125), np.outer([1, 2, 1], [-1, 0, 1]), np.arange(9).reshape(3, 3) / 37 - 0.01,
+    np.diag([np.inf, 1, 0])], ids=["box", "binomial", "bright", "eighths", "sobel", "real", "inf"])
+def test_a_filter_rounds_to_bytes_as_a_cast_does(fleet, rng, weights):
+    for shape, layout in (((45, 700), "chw"), ((9, 211, 3), "hwc"), ((70, 5, 6), "chw"),
+                          ((3, 4, 600), "hwc")):
+        inputs = {"x": fleet.arena.place(noise(rng, "u8", shape)), "w": weights.astype("float32")}
+        filtered = f"filter2d(x, w, '{layout}')"
+        assert mentions(fleet, "elementwise", f"y = u8({filtered})", inputs, "y") == 0
+        for target in fleet.targets:
+            alone = target.evaluate("u8(y)", {"y": target.evaluate(filtered, inputs)})
+            assert np.array_equal(target.evaluate(f"u8({filtered})", inputs), alone), target.label
 
 
 def test_an_update_shares_the_pass_of_an_earlier_expression(fleet, rng):

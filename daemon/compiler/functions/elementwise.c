@@ -4,6 +4,7 @@
 #include "daemon/compiler/arithmetic.h"
 #include "daemon/compiler/bare.h"
 #include "daemon/compiler/builders.h"
+#include "daemon/compiler/functions/filter.h"
 #include "daemon/compiler/promotion.h"
 
 #include <math.h>
@@ -119,5 +120,10 @@ struct value function_where(struct call *call)
 
 struct value function_cast(struct call *call)
 {
-    return value_of_tensor(promote(call->compiler, &call->arguments[0], call->function->variant));
+    struct compiler *compiler = call->compiler;
+    enum td_dtype dtype = call->function->variant;
+    struct node *x = value_tensor(compiler, &call->arguments[0], dtype);
+    if (dtype == TD_U8)
+        x = build_filter_to_bytes(compiler, x);
+    return value_of_tensor(build_cast(compiler, x, dtype));
 }

@@ -4,6 +4,7 @@
 #include "daemon/compiler/builders.h"
 #include "daemon/compiler/estimate.h"
 #include "daemon/compiler/functions/layout.h"
+#include "daemon/compiler/plan.h"
 
 #include <math.h>
 
@@ -26,6 +27,12 @@ double filter_band_bytes(const struct node *node, const struct window_sizes *siz
     return rows * width * sizeof(float) + WINDOW_SLACK_BYTES;
 }
 
+static double filter_workspace(const struct node *node, const struct window_sizes *sizes)
+{
+    double band = filter_band_bytes(node, sizes);
+    return node->dtype == TD_U8 ? 2 * band + PLAN_ALIGNMENT : band;
+}
+
 static void estimate_filter(struct estimate *estimate, const struct node *node,
                             const struct box *box)
 {
@@ -34,7 +41,7 @@ static void estimate_filter(struct estimate *estimate, const struct node *node,
     estimate_workspace(estimate, taps * sizeof(float));
     estimate_into(estimate, node->inputs[1], &weights, 1);
 
-    struct window_sizes sizes = window_estimate(estimate, node, box, filter_band_bytes);
+    struct window_sizes sizes = window_estimate(estimate, node, box, filter_workspace);
     double row = sizes.outputs[1] * sizes.channels;
     double planes = (double)box_elements(box) / (sizes.outputs[0] * row);
     double products = sizes.outputs[0] * (row / 4 + 1) * (2 * taps + 2);
@@ -47,6 +54,16 @@ static const struct operator_type filter_type = {
     .name = "filter2d",
     .estimate = estimate_filter,
 };
+
+struct node *build_filter_to_bytes(struct compiler *compiler, struct node *x)
+{
+    if (x->type != &filter_type || x->inputs[0]->dtype != TD_U8 ||
+        !td_shape_equal(&x->inputs[1]->shape, &(struct td_shape){2, {3, 3}}))
+        return x;
+    struct node prototype = *x;
+    prototype.dtype = TD_U8;
+    return build_node(compiler, &prototype);
+}
 
 static struct node *read_weights(struct call *call)
 {

@@ -10,5 +10,10 @@ enum {
     FILTER_BAND_WIDTH = 512,
 };
 
-/* The most bytes that a band takes, with its slack. */
+/* The most bytes that a band of inputs or of results takes in f32, with its slack. */
 double filter_band_bytes(const struct node *node, const struct window_sizes *sizes);
+
+struct compiler;
+
+/* If x is a 3x3 filter of u8, one that rounds its results to u8 itself. Otherwise x. */
+struct node *build_filter_to_bytes(struct compiler *compiler, struct node *x);

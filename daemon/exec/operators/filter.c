@@ -6,6 +6,7 @@
 #include "daemon/compiler/functions/filter.h"
 #include "daemon/exec/copy.h"
 #include "daemon/exec/operators/window.h"
+#include "kernels/image/image.h"
 #include "kernels/map/map.h"
 
 #include <math.h>
@@ -124,27 +125,60 @@ static void stage_band(const struct staging *staging, const struct window_block 
     }
 }
 
+static void correlate_to_floats(const struct window_job *job, const struct correlation *correlation)
+{
+    const struct filter *filter = job->context;
+    const struct window_kernels *kernels = job->evaluation->kernels->window;
+    if (filter->is_whole)
+        kernels->correlate_whole(correlation, &filter->whole);
+    else
+        kernels->correlate(correlation);
+}
+
+static void correlate_to_bytes(const struct window_job *job, struct correlation correlation)
+{
+    const struct filter *filter = job->context;
+    struct evaluation *evaluation = job->evaluation;
+    if (filter->is_whole && evaluation->kernels->window->blur(&correlation, &filter->whole))
+        return;
+
+    const struct window_band bytes = correlation.band;
+    char *top = evaluation->top;
+    struct rows *floats = &correlation.band.to;
+    floats->pitch = bytes.width * td_dtype_size(TD_F32);
+    floats->data =
+        workspace_take(evaluation, (size_t)(bytes.row_count * floats->pitch) + WINDOW_SLACK_BYTES);
+    correlate_to_floats(job, &correlation);
+    for (ptrdiff_t y = 0; y < bytes.row_count; y++) {
+        evaluation->kernels->image->round_row(rows_skip(bytes.to, y).data, TD_U8,
+                                              rows_skip(*floats, y).data, IMAGE_FLOAT, bytes.width);
+    }
+    evaluation->top = top;
+}
+
 static void correlate(const struct window_job *job, const struct window_block *part,
                       struct rows from)
 {
     const struct filter *filter = job->context;
-    const struct window_kernels *kernels = job->evaluation->kernels->window;
     struct window_band band = {part->to, from, part->y.outputs, part->x.outputs * part->channels};
+    struct correlation correlation = {band, part->channels, part->y.size, part->x.size,
+                                      .weights = filter->weights};
+    if (job->node->dtype == TD_U8) {
+        correlate_to_bytes(job, correlation);
+        return;
+    }
     ptrdiff_t edges = (ptrdiff_t)band.to.data | band.to.pitch | band.width * td_dtype_size(TD_F32);
-    bool streams = edges % LINE_BYTES == 0 && evaluation_streams_to(job->evaluation, band.to.data);
-    struct correlation correlation = {band,         part->channels,  part->y.size,
-                                      part->x.size, filter->weights, streams};
-    if (filter->is_whole)
-        kernels->correlate_whole(&correlation, &filter->whole);
-    else
-        kernels->correlate(&correlation);
+    correlation.streams =
+        edges % LINE_BYTES == 0 && evaluation_streams_to(job->evaluation, band.to.data);
+    correlate_to_floats(job, &correlation);
 }
 
 /* The block's columns from `first` to `end`. */
-static struct window_block window_columns(struct window_block block, ptrdiff_t first, ptrdiff_t end)
+static struct window_block window_columns(const struct window_job *job, struct window_block block,
+                                          ptrdiff_t first, ptrdiff_t end)
 {
     block.x = window_axis_part(block.x, first, end - first);
-    block.to.data += first * block.channels * td_dtype_size(TD_F32);
+    block.to.data += first * block.channels * td_dtype_size(job->node->dtype);
     return block;
 }
 
@@ -155,7 +189,7 @@ static void filter_staged(const struct window_job *job, struct window_block rows
     if (band_columns > COLUMN_UNIT)
         band_columns -= band_columns % COLUMN_UNIT;
     for (ptrdiff_t x = 0; x < rows.x.outputs; x += band_columns) {
-        struct window_block part = window_columns(rows, x, x + band_columns);
+        struct window_block part = window_columns(job, rows, x, x + band_columns);
         staging->band.pitch = window_axis_span(&part.x) * part.channels * staging->element_bytes;
         stage_band(staging, &part);
         correlate(job, &part, staging->band);
@@ -184,12 +218,12 @@ static void filter_rows(const struct window_job *job, struct window_block rows,
         filter_staged(job, rows, staging);
         return;
     }
-    struct window_block inside = window_columns(rows, first, end);
+    struct window_block inside = window_columns(job, rows, first, end);
     struct rows from = rows_skip(rows.from, -rows.y.before);
     from.data -= inside.x.before * rows.channels * td_dtype_size(TD_F32);
-    filter_staged(job, window_columns(rows, 0, first), staging);
+    filter_staged(job, window_columns(job, rows, 0, first), staging);
     correlate(job, &inside, from);
-    filter_staged(job, window_columns(rows, end, rows.x.outputs), staging);
+    filter_staged(job, window_columns(job, rows, end, rows.x.outputs), staging);
 }
 
 static void filter_block(const struct window_job *job, const struct window_block *block)
