@@ -7,6 +7,7 @@ _Static_assert(sizeof(struct stage) <= MAP_BYTES_FOR_STEP, "the planner's bound"
 enum {
     /* A row this long is worth aligning, and writing past the cache. */
     LONG_ROW_BLOCKS = 8,
+    LINE_BYTES = 64,
 };
 
 /* NULL unless the program is a load, an operation with no slot, perhaps a relu, and a store. */
@@ -172,12 +173,23 @@ static void link_stages(struct runner *runner, struct evaluation *evaluation)
     runner->run = find_program_loop(runner);
 }
 
+/* The part of a cache line at each end of a row is written plainly, which only a long row pays for.
+ */
+static bool suits_streaming(const struct runner *runner, size_t row_length)
+{
+    const struct runner_stream *result = &runner->streams[runner->program->operand_count];
+    size_t edges =
+        (uintptr_t)result->row | (size_t)result->pitch | row_length * result->element_size;
+    return row_length >=
+           (edges % LINE_BYTES == 0 ? LONG_ROW_BLOCKS / 2 : LONG_ROW_BLOCKS) * runner->block;
+}
+
 void runner_link(struct runner *runner, struct evaluation *evaluation, size_t row_length)
 {
     const struct map_program *program = runner->program;
     const char *first_result = runner->streams[program->operand_count].row;
-    runner->streaming = row_length >= LONG_ROW_BLOCKS * runner->block &&
-                        evaluation_streams_to(evaluation, first_result);
+    runner->streaming =
+        evaluation_streams_to(evaluation, first_result) && suits_streaming(runner, row_length);
     const struct binary_loops *loops = find_loops(runner);
     if (loops && !runner->streaming && !reads_scalar(runner, &program->steps[0])) {
         runner->loop = reads_scalar(runner, &program->steps[1]) ? loops->scalar : loops->stream;
@@ -261,8 +273,10 @@ static void run_padded_block(const struct runner *runner, size_t first, size_t c
 /* For `count` elements, less than a block, at the start or at the end of a row. */
 static void run_edge(const struct runner *runner, size_t first, size_t count, size_t row_length)
 {
-    /* A whole block that overlaps its neighbour is cheaper, but would undo streaming stores. */
-    if (runner->in_place || runner->streaming || row_length < runner->block)
+    /* A whole block that overlaps its neighbour is cheaper, unless it splits a streamed line. */
+    size_t result_size = runner->streams[runner->program->operand_count].element_size;
+    bool splits_line = runner->streaming && count * result_size % LINE_BYTES != 0;
+    if (runner->in_place || splits_line || row_length < runner->block)
         run_padded_block(runner, first, count);
     else
         run_blocks(runner, first == 0 ? 0 : row_length - runner->block, runner->block);
@@ -271,9 +285,8 @@ static void run_edge(const struct runner *runner, size_t first, size_t count, si
 /* How many elements lie before the first result's first whole cache line. */
 static size_t count_unaligned(const struct runner *runner, size_t count)
 {
-    const size_t line = 64;
     const struct runner_stream *result = &runner->streams[runner->program->operand_count];
-    size_t unaligned_bytes = -(uintptr_t)result->row % line;
+    size_t unaligned_bytes = -(uintptr_t)result->row % LINE_BYTES;
     if (unaligned_bytes == 0 || count < LONG_ROW_BLOCKS * runner->block)
         return 0;
     size_t unaligned = unaligned_bytes / result->element_size;
