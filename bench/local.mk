@@ -6,6 +6,19 @@ EXTRA_DIST += bench/racing.py bench/results.py
 BENCH_INTERPRETER = $(TEST_PYTHON)
 BENCH_PYTHONPATH = $(srcdir)/bench:$(srcdir)/client/python:$(srcdir)/client/python/examples
 
+# One loop, for each instruction set that the kernels have.
+FUSED_LIBS = $(filter libfused_%,$(KERNEL_LIBS:libkernels_%=libfused_%))
+EXTRA_LIBRARIES = libfused_generic.a libfused_avx2.a libfused_avx512.a libfused_neon.a
+CLEANFILES += $(EXTRA_LIBRARIES)
+libfused_generic_a_SOURCES = bench/fused_gamma.c bench/fused_gamma.h
+libfused_generic_a_CFLAGS = $(KERNEL_CFLAGS)
+libfused_avx2_a_SOURCES = bench/fused_gamma.c
+libfused_avx2_a_CFLAGS = $(AVX2_CFLAGS)
+libfused_avx512_a_SOURCES = bench/fused_gamma.c
+libfused_avx512_a_CFLAGS = $(AVX512_CFLAGS)
+libfused_neon_a_SOURCES = bench/fused_gamma.c
+libfused_neon_a_CFLAGS = $(NEON_CFLAGS)
+
 bench_tensord_bench_SOURCES = \
 	bench/bench.h \
 	bench/bytes.c \
@@ -22,8 +35,8 @@ bench_tensord_bench_SOURCES = \
 	bench/xnnpack.c
 bench_tensord_bench_CPPFLAGS = $(APP_CPPFLAGS)
 bench_tensord_bench_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS)
-bench_tensord_bench_LDADD = libtensord.la libprivatedaemon.la $(KERNEL_LIBS) libproto.la \
-	$(BENCH_LIBS) -lm
+bench_tensord_bench_LDADD = libtensord.la libprivatedaemon.la $(FUSED_LIBS) $(KERNEL_LIBS) \
+	libproto.la $(BENCH_LIBS) -lm
 
 # These must come after the -O2 in CFLAGS.
 BENCH_LOOP_CFLAGS = -O3 -fno-trapping-math $(BENCH_NATIVE_CFLAGS)

@@ -166,7 +166,7 @@ static void run_gamma(struct part *part)
     struct gamma_curve curve = gamma_curve(part->work);
     struct range range = share_elements(part);
     for (size_t i = range.first; i < range.end; i++)
-        out[i] = fminf(powf(curve.scale * x[i] + curve.shift, GAMMA), curve.ceiling);
+        out[i] = gamma_of_one(x[i], curve);
 }
 
 INLINE int8_t max3(int8_t a, int8_t b, int8_t c)

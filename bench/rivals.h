@@ -2,16 +2,10 @@
 #pragma once
 
 #include "bench/bench.h"
+#include "bench/fused_gamma.h"
 
 #include <math.h>
 #include <string.h>
-
-#define GAMMA 2.2f
-
-/* min(pow(scale * x + shift, GAMMA), ceiling), which covers both rows of pow. */
-struct gamma_curve {
-    float scale, shift, ceiling;
-};
 
 static inline struct gamma_curve gamma_curve(const struct work *work)
 {
@@ -69,7 +63,7 @@ extern const struct rival xnnpack_binary, xnnpack_relu, xnnpack_prelu, xnnpack_r
 extern const struct rival xnnpack_normalise, xnnpack_maxpool, xnnpack_maxpool_nhwc;
 
 /* vector_pow.c */
-extern const struct rival libmvec_gamma, sleef_gamma;
+extern const struct rival libmvec_gamma, sleef_gamma, loop_fused_gamma;
 
 /* echo.c */
 extern const struct rival bare_echo;

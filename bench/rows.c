@@ -50,11 +50,11 @@ const struct row rows[] = {
      F32("out", PLANES), &loop_prelu, .rivals = {BYTES, &loop_prelu, &xnnpack_prelu}},
 
     {"pow", "out = pow(x, 2.2)", {POSITIVE("x", PLANES)}, F32("out", PLANES),
-     &loop_gamma, {BYTES, &libmvec_gamma, &sleef_gamma}, .tolerance = 6e-7f},
+     &loop_gamma, {BYTES, &loop_fused_gamma, &libmvec_gamma, &sleef_gamma}, .tolerance = 6e-7f},
 
     {"pow clipped", "out = clip(pow(a * x + b, 2.2), 0, 1)",
      {POSITIVE("x", PLANES), POSITIVE("a", SCALAR), POSITIVE("b", SCALAR)}, F32("out", PLANES),
-     &loop_gamma, {BYTES, &libmvec_gamma, &sleef_gamma}, .tolerance = 6e-7f},
+     &loop_gamma, {BYTES, &loop_fused_gamma, &libmvec_gamma, &sleef_gamma}, .tolerance = 6e-7f},
 
     MAXPOOL(1),
     MAXPOOL(2),

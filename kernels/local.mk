@@ -30,6 +30,10 @@ KERNEL_SOURCES = \
 # Without errno a square root is one instruction; no result changes. Kernels read one block of
 # memory through several vector types.
 KERNEL_CFLAGS = $(AM_CFLAGS) -fno-math-errno -fno-strict-aliasing
+AVX2_CFLAGS = $(KERNEL_CFLAGS) -DISA_AVX2 -mavx2 -mfma -mbmi2
+AVX512_CFLAGS = $(KERNEL_CFLAGS) -DISA_AVX512 -mavx2 -mfma -mbmi2 \
+	-mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vbmi
+NEON_CFLAGS = $(KERNEL_CFLAGS) -DISA_NEON
 
 KERNEL_LIBS = libkernels.a libkernels_generic.a
 noinst_LIBRARIES += $(KERNEL_LIBS)
@@ -41,14 +45,13 @@ libkernels_generic_a_SOURCES = $(KERNEL_SOURCES)
 libkernels_generic_a_CFLAGS = $(KERNEL_CFLAGS)
 
 libkernels_avx2_a_SOURCES = $(KERNEL_SOURCES)
-libkernels_avx2_a_CFLAGS = $(KERNEL_CFLAGS) -DISA_AVX2 -mavx2 -mfma -mbmi2
+libkernels_avx2_a_CFLAGS = $(AVX2_CFLAGS)
 
 libkernels_avx512_a_SOURCES = $(KERNEL_SOURCES)
-libkernels_avx512_a_CFLAGS = $(KERNEL_CFLAGS) -DISA_AVX512 -mavx2 -mfma -mbmi2 \
-	-mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vbmi
+libkernels_avx512_a_CFLAGS = $(AVX512_CFLAGS)
 
 libkernels_neon_a_SOURCES = $(KERNEL_SOURCES)
-libkernels_neon_a_CFLAGS = $(KERNEL_CFLAGS) -DISA_NEON
+libkernels_neon_a_CFLAGS = $(NEON_CFLAGS)
 
 if HOST_X86_64
 KERNEL_LIBS += libkernels_avx2.a libkernels_avx512.a
@@ -58,7 +61,7 @@ KERNEL_LIBS += libkernels_neon.a
 endif
 if HOST_ARMV7
 KERNEL_LIBS += libkernels_neon.a
-libkernels_neon_a_CFLAGS += -mfpu=neon
+NEON_CFLAGS += -mfpu=neon
 endif
 
 include kernels/copy/local.mk

@@ -2,6 +2,7 @@ KERNEL_SOURCES += \
 	kernels/maths/coefficients.h \
 	kernels/maths/exp.c \
 	kernels/maths/exponential.h \
+	kernels/maths/gamma.h \
 	kernels/maths/group.h \
 	kernels/maths/log.c \
 	kernels/maths/logarithm.h \

@@ -4,56 +4,9 @@
  * Worst error found for a gamma: 1.44 ULP with FMA, at 0x1.1f0bcep+0 ^ 0x1.e7281ep+1; 1.71 without,
  * at 0x1.39bf14p+0 ^ 0x1.cab0bcp+0. For a short cut: 1.91 ULP, at 0x1.6a30dcp-2 ^ -2.
  */
-#include "kernels/maths/power.h"
+#include "kernels/maths/gamma.h"
 
 #include <float.h>
-
-/* Below this, an exponent forgives a rough logarithm, and keeps (2^±GAMMA_BINADES)^y normal. */
-#define GAMMA_LIMIT 3.9f
-#define GAMMA_BINADES 32
-
-/* In [1, 2). */
-SIMD_INLINE vf32 significand_of(vf32 x)
-{
-#ifdef ISA_NEON
-    return (vf32)vsliq_n_u32((vu32)x, vdupq_n_u32(BITS_OF_ONE >> FRACTION_BITS), FRACTION_BITS);
-#else
-    return (vf32)(((vu32)x & FRACTION_MASK) | BITS_OF_ONE);
-#endif
-}
-
-/* To about 26 binary places, for positive normal x. */
-SIMD_INLINE struct log2 log2_roughly(group x)
-{
-    group index = index_from(x, FRACTION_BITS - TABLE_BITS);
-    group exponent = GROUP_OF(vf32_from_i32((vi32)x.v[i] >> FRACTION_BITS));
-    group z = GROUP_OF(significand_of(x.v[i]));
-#ifdef ISA_NEON
-    /* Here it frees registers. On other sets it would only delay the long chain from r. */
-    group head = add(exponent, look_up(rough_logs, index));
-#endif
-    group inverse = look_up(rough_inverses, index);
-    group r = residual(z, inverse, addend(minus_ones));
-#ifndef ISA_NEON
-    group head = add(exponent, look_up(rough_logs, index));
-#endif
-    return (struct log2){head, multiply(r, POLYNOMIAL(r, rough_series))};
-}
-
-/* 2^(y * log). */
-SIMD_INLINE struct unscaled exp2_roughly(struct log2 log, float y)
-{
-    group exponent;
-    group f = split_product(log, splat(y), rounders, &exponent);
-    group series = POLYNOMIAL(f, exp2_series);
-    return (struct unscaled){multiply_add(f, series, addend(ones)), exponent};
-}
-
-/* A gamma is an exponent below GAMMA_LIMIT in size that is not whole. */
-SIMD_INLINE group gamma_quickly(group x, float y)
-{
-    return scale_quickly(exp2_roughly(log2_roughly(x), y));
-}
 
 /* Black pixels and signed samples are too common to leave to the careful stage. */
 SIMD_INLINE group gamma_of_any_sign(group x, float y)
