@@ -116,13 +116,32 @@ static program_loop *find_affine_loop(const struct runner *runner)
     return is_residual ? loops->residual : NULL;
 }
 
+static program_loop *find_gamma_loop(const struct runner *runner)
+{
+    static const enum operation curve[] = {OP_MULTIPLY, OP_ADD, OP_POW_UNIFORM, OP_MAX, OP_MIN};
+    const struct map_program *program = runner->program;
+    const struct map_step *steps = program->steps;
+    bool scales = steps[1].operation == OP_MULTIPLY;
+    bool clips = steps[program->step_count - 2].operation == OP_MIN;
+    int count = 1 + 2 * scales + 2 * clips;
+    if (steps->dtype != TD_F32 || !computes(program, scales ? curve : curve + 2, count))
+        return NULL;
+    for (int i = 1; i <= count; i++) {
+        if (!reads_scalar(runner, &steps[i]))
+            return NULL;
+    }
+    return runner->kernels->gamma[scales][clips];
+}
+
 static program_loop *find_program_loop(const struct runner *runner)
 {
     const struct map_step *first = runner->program->steps;
     if (reads_scalar(runner, first))
         return runner->kernels->run;
-    program_loop *affine = find_affine_loop(runner);
-    return affine ? affine : runner->kernels->stages[first->lanes]->start[first->dtype];
+    program_loop *loop = find_affine_loop(runner);
+    if (!loop)
+        loop = find_gamma_loop(runner);
+    return loop ? loop : runner->kernels->stages[first->lanes]->start[first->dtype];
 }
 
 static bool works_in_place(const struct runner *runner)

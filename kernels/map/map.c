@@ -45,6 +45,7 @@ const struct map_kernels ISA_SYMBOL(map_kernels) = {
     .pairs = ISA_SYMBOL(f32_pairs),
     .binary = ISA_SYMBOL(binary_loops),
     .affine = &ISA_SYMBOL(affine_loops),
+    .gamma = ISA_SYMBOL(gamma_loops),
     .look_up_work = look_up_work,
     .run = run,
     .fence = fence,

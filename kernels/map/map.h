@@ -180,6 +180,9 @@ struct map_kernels {
     /* By operation, then by whether a relu follows. */
     const struct binary_loops (*binary)[2];
     const struct affine_loops *affine;
+    /* pow() of a stream of f32, by whether `x * a + b` comes first, then by whether a clip follows.
+     * All else is scalar. */
+    program_loop *const (*gamma)[2];
     /*
      * What take_u8() costs for each element, in instructions on 16-byte vectors, with 256 entries.
      * A dearer program of one u8 stream is turned into such a table.

@@ -150,4 +150,5 @@ extern const struct stage_set ISA_SYMBOL(u8_stages);
 extern const struct stage_variants ISA_SYMBOL(maths_stages)[OP_COUNT];
 extern const struct binary_loops ISA_SYMBOL(binary_loops)[OP_COUNT][2];
 extern const struct affine_loops ISA_SYMBOL(affine_loops);
+extern program_loop *const ISA_SYMBOL(gamma_loops)[2][2];
 extern const struct map_kernels ISA_SYMBOL(map_kernels);

@@ -3,9 +3,21 @@
 
 #include "kernels/maths/power.h"
 
+#include <float.h>
+
 /* Below this, an exponent forgives a rough logarithm, and keeps (2^±GAMMA_BINADES)^y normal. */
 #define GAMMA_LIMIT 3.9f
 #define GAMMA_BINADES 32
+
+/* Below GAMMA_LIMIT in size, and neither whole nor a half. */
+SIMD_INLINE bool is_gamma(float y)
+{
+    uint32_t size = float_bits(y) & INT32_MAX;
+    if (size < float_bits(FLT_MIN) || size >= float_bits(GAMMA_LIMIT))
+        return false;
+    /* None of those has more than two significant bits. */
+    return (size & FRACTION_MASK >> 1) != 0 || (y != (float)(int)y && size != float_bits(0.5f));
+}
 
 /* In [1, 2). */
 SIMD_INLINE vf32 significand_of(vf32 x)
@@ -44,7 +56,7 @@ SIMD_INLINE struct unscaled exp2_roughly(struct log2 log, float y)
     return (struct unscaled){multiply_add(f, series, addend(ones)), exponent};
 }
 
-/* A gamma is an exponent below GAMMA_LIMIT in size that is not whole. */
+/* For x within GAMMA_BINADES of 1. */
 SIMD_INLINE group gamma_quickly(group x, float y)
 {
     return scale_quickly(exp2_roughly(log2_roughly(x), y));

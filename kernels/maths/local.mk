@@ -3,6 +3,7 @@ KERNEL_SOURCES += \
 	kernels/maths/exp.c \
 	kernels/maths/exponential.h \
 	kernels/maths/gamma.h \
+	kernels/maths/gamma_loop.c \
 	kernels/maths/group.h \
 	kernels/maths/log.c \
 	kernels/maths/logarithm.h \

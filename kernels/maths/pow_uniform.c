@@ -6,8 +6,6 @@
  */
 #include "kernels/maths/gamma.h"
 
-#include <float.h>
-
 /* Black pixels and signed samples are too common to leave to the careful stage. */
 SIMD_INLINE group gamma_of_any_sign(group x, float y)
 {
@@ -74,17 +72,12 @@ static const struct {
 CHOOSING_STAGE(pow_uniform_stage)
 {
     float y = scalar_operand(stage);
-    uint32_t size = float_bits(y) & INT32_MAX;
-    /* No short cut's exponent, and no whole number below 5, has more than two significant bits. */
-    if ((size & FRACTION_MASK >> 1) == 0) {
-        UNROLLED
-        for (size_t i = 0; i < sizeof short_cuts / sizeof *short_cuts; i++) {
-            if (y == short_cuts[i].exponent)
-                return short_cuts[i].stage;
-        }
-        if (y == -3)
-            return ISA_SYMBOL(pow_scalar_stage);
+    if (is_gamma(y))
+        return choose_gamma(v);
+    UNROLLED
+    for (size_t i = 0; i < sizeof short_cuts / sizeof *short_cuts; i++) {
+        if (y == short_cuts[i].exponent)
+            return short_cuts[i].stage;
     }
-    bool is_gamma = size >= float_bits(FLT_MIN) && size < float_bits(GAMMA_LIMIT);
-    return is_gamma ? choose_gamma(v) : ISA_SYMBOL(pow_scalar_stage);
+    return ISA_SYMBOL(pow_scalar_stage);
 }

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from support.rpc import DTYPES, Daemon, Memory
+from support.rpc import DTYPE_NAMES, DTYPES, Daemon, Memory
 
 ROWS, COLUMNS = 1500, 4099
 
@@ -56,3 +56,46 @@ def test_a_frame_is_normalised(connection, program, reference, offset):
     connection.call("run", program, {"x": source.describe(x, connection.attach(source))},
                     {"out": target.describe(out, connection.attach(target))})
     assert_array_equal(out, reference(x))
+
+
+def windows(x, size, step, **padding):
+    """Each tap of every window, in row-major order."""
+    padded = np.pad(x, size // 2, **padding)
+    return [padded[i:i + x.shape[0]:step, j:j + x.shape[1]:step]
+            for i in range(size) for j in range(size)]
+
+
+def pooled(x, stride):
+    return np.maximum.reduce(windows(x, 3, stride, mode="edge"))
+
+
+def filtered(x, weights):
+    taps = windows(x.astype(np.float32), len(weights), 1, mode="reflect")
+    return sum(tap * np.float32(weight) for tap, weight in zip(taps, np.ravel(weights)))
+
+
+SOBEL = [[-1, 0, 1], [-2, 0, 2], [-1, 0, 1]]
+RAMP = np.arange(25).reshape(5, 5).tolist()
+
+
+@pytest.mark.parametrize("program, dtype, shape, reference", [
+    ("maxpool(x, 3, pad=1)", "i8", (4001, 3968), lambda x: pooled(x, 1)),
+    ("maxpool(x, 3, 2, pad=1)", "u8", (5001, 4992), lambda x: pooled(x, 2)),
+    (f"filter2d(x, {SOBEL})", "u8", (3001, 1936), lambda x: filtered(x, SOBEL)),
+    (f"filter2d(x, {SOBEL})", "f32", (2001, 1936), lambda x: filtered(x, SOBEL)),
+    (f"filter2d(x, {RAMP})", "f32", (2001, 1936), lambda x: filtered(x, RAMP)),
+    ("max(x, x[0])", "u8", (8001, 1984), lambda x: np.maximum(x, x[0])),
+    ("pad(x, [[1, 1], [3, 2]], 7)", "u8", (8001, 1984),
+     lambda x: np.pad(x, [[1, 1], [3, 2]], constant_values=7)),
+], ids=["pool", "strided pool", "whole filter", "3x3 filter", "5x5 filter", "max", "pad"])
+def test_rows_of_whole_cache_lines(connection, program, dtype, shape, reference):
+    values = np.random.default_rng(0).integers(-128, 128, shape, np.int8).astype(DTYPES[dtype])
+    expected = reference(values)
+    source, target = Memory(values.nbytes), Memory(expected.nbytes)
+    x = source.array(dtype, shape)
+    x[:] = values
+    out = target.array(DTYPE_NAMES[expected.dtype], expected.shape)
+
+    connection.call("run", program, {"x": source.describe(x, connection.attach(source))},
+                    {"out": target.describe(out, connection.attach(target))})
+    assert np.array_equal(out, expected)

@@ -1,8 +1,9 @@
-"""Scaling and shifting has loops of its own, which must round as any other program does."""
+"""Scaling, shifting and gamma curves have loops of their own, which must round as others do."""
 
+import numpy as np
 import pytest
 
-from .samples import noise
+from .samples import NAN, noise, special_values
 
 PROGRAMS = ["x * a + b", "(x - a) * b", "relu(x * a + b + r)", "relu(x * a + b + 1)", "x * a + r"]
 
@@ -16,3 +17,16 @@ def test_by_plane_by_channel_and_by_element(fleet, rng, program, dtype):
         inputs = {"x": x, "r": r, "a": a, "b": b}
         fleet.check(program, **inputs)
         fleet.check_outputs(program, inputs, {"out": r})
+
+
+@pytest.mark.parametrize("program", ["x ** p", "pow(a * x + b, p)", "clip(x ** p, low, high)",
+                                     "clip(pow(x * a + b, p), low, high)"])
+@pytest.mark.parametrize("p", [2.2, -0.75, 3, 0.5])
+def test_gamma_curves_with_some_unusual_blocks(fleet, rng, program, p):
+    values = rng.uniform(0.01, 2, 3001).astype(np.float32)
+    values[rng.integers(len(values), size=8)] = rng.choice(special_values("f32"), 8)
+    for low, high in [(0, 1), (0.5, 0.25), (-2, -1), (-0.0, NAN), (NAN, 1)]:
+        x = fleet.arena.place(values)
+        inputs = {"x": x, "a": 0.7, "b": 0.1, "p": p, "low": low, "high": high}
+        fleet.check(program, **inputs)
+        fleet.check_outputs(program, inputs, {"out": x})
