@@ -181,7 +181,7 @@ struct map_kernels {
     const struct binary_loops (*binary)[2];
     const struct affine_loops *affine;
     /* pow() of a stream of f32, by whether `x * a + b` comes first, then by whether a clip follows.
-     * All else is scalar. */
+     * All else is scalar. NULL where the stages do as well. */
     program_loop *const (*gamma)[2];
     /*
      * What take_u8() costs for each element, in instructions on 16-byte vectors, with 256 entries.

@@ -106,6 +106,13 @@ SIMD_INLINE void run_form(struct form form, const struct stage *program, size_t 
     vectors_done();
 }
 
+#ifdef ISA_NEON
+
+/* The stages' jumps cost little here, and their order suits an in-order core better. */
+program_loop *const ISA_SYMBOL(gamma_loops)[2][2] = {{NULL}};
+
+#else
+
 #define GAMMA_LOOP(name, ...)                                                 \
     static void name(const struct stage *program, size_t count, size_t block) \
     {                                                                         \
@@ -119,3 +126,5 @@ GAMMA_LOOP(scaled_and_clipped, .scales = true, .clips = true)
 
 program_loop *const ISA_SYMBOL(gamma_loops)[2][2] = {{plain, clipped},
                                                      {scaled, scaled_and_clipped}};
+
+#endif

@@ -11,16 +11,23 @@
 enum {
     /* Independent vectors that share each weight. */
     GROUP = 4,
+#if defined(ISA_NEON) && defined(__aarch64__)
+    /* There are registers for more, and cores that wait for each load. */
+    WIDEST_GROUP = 8,
+#else
+    WIDEST_GROUP = GROUP,
+#endif
     /* Where stores can go past the cache, a strip is a whole cache line. */
     STRIP_VECTORS = VECTOR_BYTES > 16 ? CACHE_LINE / VECTOR_BYTES : 1,
 };
 
 /* Adds one row of input to the outputs from `first` to `last`, which lie below each other. */
 SIMD_INLINE void add_products(const struct correlation *correlation, const float *from,
-                              ptrdiff_t row, vf32 sums[][GROUP], int first, int last, int count)
+                              ptrdiff_t row, vf32 sums[][WIDEST_GROUP], int first, int last,
+                              int count)
 {
     for (ptrdiff_t column = 0; column < correlation->width; column++) {
-        vf32 inputs[GROUP];
+        vf32 inputs[WIDEST_GROUP];
         UNROLLED
         for (int i = 0; i < count; i++)
             inputs[i] = (vf32)vu8_load_once(from + column * correlation->channels + i * LANES_32);
@@ -41,7 +48,7 @@ SIMD_INLINE void correlate_vectors(const struct correlation *correlation, ptrdif
 {
     const struct window_band *band = &correlation->band;
     /* Adding to -0 changes nothing, so this agrees with the 3x3 loop to the bit. */
-    vf32 sums[2][GROUP];
+    vf32 sums[2][WIDEST_GROUP];
     UNROLLED
     for (int i = 0; i < count; i++)
         sums[0][i] = sums[1][i] = vf32_splat(-0.0f);
@@ -140,6 +147,8 @@ void ISA_SYMBOL(window_correlate)(const struct correlation *correlation)
         correlate3x3(correlation, STRIP_VECTORS);
     else if (is_3x3 && correlation->band.width >= LANES_32)
         correlate3x3(correlation, 1);
+    else if (correlation->band.width >= WIDEST_GROUP * LANES_32)
+        correlate_rows(correlation, WIDEST_GROUP);
     else if (correlation->band.width >= GROUP * LANES_32)
         correlate_rows(correlation, GROUP);
     else
