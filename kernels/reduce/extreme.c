@@ -197,13 +197,13 @@ SIMD_INLINE struct partial rank_groups(struct reducer reducer, const struct redu
         return find_extremes(values, job, from, from + bytes);
     const int size = element_size(reducer.dtype);
     struct partial best = {join_whole_group(values, job, from).first, vu8_splat(0)};
+    /* Nothing later beats a NaN. To look in every group would slow the usual row. */
+    if (reducer.dtype == TD_F32 && has_nan(best.first))
+        return best;
     for (ptrdiff_t group = 1; group * GROUP_BYTES < bytes; group++) {
         const char *start = from + piece_start(group * GROUP_BYTES, GROUP_BYTES, bytes);
         struct partial later = {join_whole_group(values, job, start).first, splat_row(group, size)};
         best = partial_combine(reducer, best, later);
-        /* Nothing later beats a NaN. */
-        if (reducer.dtype == TD_F32 && group % 4 == 1 && has_nan(best.first))
-            break;
     }
     return best;
 }
