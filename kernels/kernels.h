@@ -32,6 +32,8 @@ struct kernels {
     /* The same, for a destination that is too large to stay in the cache. */
     void (*stream)(const struct view *to, const struct view *from);
     void (*merge)(const struct merge_job *job);
+    /* Makes visible to other threads whatever any kernel has written past the cache. */
+    void (*fence)(void);
     const struct map_kernels *map;
     const struct window_kernels *window;
     const struct image_kernels *image;

@@ -1,11 +1,21 @@
-/* Copies to what may be a pass's result, which is written past the cache if it is large. */
+/* Writing to what may be a pass's result, which goes past the cache if it is large. */
 #pragma once
 
 #include "daemon/exec/evaluate.h"
 
+enum {
+    LINE_BYTES = 64,
+};
+
 static inline bool evaluation_streams_to(const struct evaluation *evaluation, const void *data)
 {
     return evaluation->cache_use == CACHE_STREAM && !workspace_holds(evaluation, data);
+}
+
+/* A cache line that is partly streamed and partly stored costs as much as dozens. */
+static inline bool rows_are_lines(const void *first, ptrdiff_t pitch, size_t row_bytes)
+{
+    return ((uintptr_t)first | (size_t)pitch | row_bytes) % LINE_BYTES == 0;
 }
 
 static inline void evaluate_copy(const struct evaluation *evaluation, const struct view *to,

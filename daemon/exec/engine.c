@@ -201,22 +201,30 @@ static struct box locate_tile(const struct pass *pass, uint32_t tile)
     return box;
 }
 
+static void compute_box(struct evaluation *evaluation, const struct pass *planned,
+                        const struct box *box)
+{
+    if (planned->map) {
+        evaluate_stored_map(evaluation, planned->map, box);
+        return;
+    }
+    struct view target =
+        evaluate_placement(evaluation, planned->node->dtype, &planned->target, box);
+    if (planned->copies)
+        evaluate_into(evaluation, planned->node, box, &target);
+    else
+        evaluate_compute(evaluation, planned->node, box, &target);
+}
+
 static void run_tile(const struct task *task, const struct pass *planned, uint32_t tile,
                      void *workspace)
 {
     struct evaluation evaluation = {task->kernels, task->regions, workspace,
                                     (char *)workspace + ENGINE_WORKSPACE_BYTES, planned->cache_use};
     struct box box = locate_tile(planned, tile);
-    if (planned->map) {
-        evaluate_stored_map(&evaluation, planned->map, &box);
-        return;
-    }
-    struct view target =
-        evaluate_placement(&evaluation, planned->node->dtype, &planned->target, &box);
-    if (planned->copies)
-        evaluate_into(&evaluation, planned->node, &box, &target);
-    else
-        evaluate_compute(&evaluation, planned->node, &box, &target);
+    compute_box(&evaluation, planned, &box);
+    if (planned->cache_use == CACHE_STREAM)
+        task->kernels->fence();
 }
 
 void task_run_tile(const struct task *task, int pass, uint32_t tile, void *workspace)

@@ -7,7 +7,6 @@ _Static_assert(sizeof(struct stage) <= MAP_BYTES_FOR_STEP, "the planner's bound"
 enum {
     /* A row this long is worth aligning, and writing past the cache. */
     LONG_ROW_BLOCKS = 8,
-    LINE_BYTES = 64,
 };
 
 /* NULL unless the program is a load, an operation with no slot, perhaps a relu, and a store. */
@@ -197,10 +196,8 @@ static void link_stages(struct runner *runner, struct evaluation *evaluation)
 static bool suits_streaming(const struct runner *runner, size_t row_length)
 {
     const struct runner_stream *result = &runner->streams[runner->program->operand_count];
-    size_t edges =
-        (uintptr_t)result->row | (size_t)result->pitch | row_length * result->element_size;
-    return row_length >=
-           (edges % LINE_BYTES == 0 ? LONG_ROW_BLOCKS / 2 : LONG_ROW_BLOCKS) * runner->block;
+    bool are_lines = rows_are_lines(result->row, result->pitch, row_length * result->element_size);
+    return row_length >= (are_lines ? LONG_ROW_BLOCKS / 2 : LONG_ROW_BLOCKS) * runner->block;
 }
 
 void runner_link(struct runner *runner, struct evaluation *evaluation, size_t row_length)

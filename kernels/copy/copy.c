@@ -135,5 +135,4 @@ void ISA_SYMBOL(copy_view)(const struct view *to, const struct view *from)
 void ISA_SYMBOL(stream_view)(const struct view *to, const struct view *from)
 {
     copy_between(to, from, true);
-    streaming_fence();
 }

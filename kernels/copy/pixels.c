@@ -171,6 +171,4 @@ void ISA_SYMBOL(merge_channels)(const struct merge_job *job)
         merge_sized(*job, 2);
     else
         merge_sized(*job, 4);
-    if (job->streams)
-        streaming_fence();
 }

@@ -24,11 +24,6 @@ static void run(const struct stage *program, size_t count, size_t block)
     vectors_done();
 }
 
-static void fence(void)
-{
-    streaming_fence();
-}
-
 const struct map_kernels ISA_SYMBOL(map_kernels) = {
     .vector_bytes = VECTOR_BYTES,
     .block_bytes = STAGE_VECTORS * VECTOR_BYTES,
@@ -48,5 +43,4 @@ const struct map_kernels ISA_SYMBOL(map_kernels) = {
     .gamma = ISA_SYMBOL(gamma_loops),
     .look_up_work = look_up_work,
     .run = run,
-    .fence = fence,
 };

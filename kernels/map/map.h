@@ -190,6 +190,4 @@ struct map_kernels {
     double (*look_up_work)(size_t entry_bytes);
     /* For any program. */
     program_loop *run;
-    /* Makes streaming stores visible to other threads. */
-    void (*fence)(void);
 };

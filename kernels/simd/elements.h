@@ -69,6 +69,15 @@ SIMD_INLINE void store_at_most(void *to, vu8 v, ptrdiff_t bytes)
         vu8_store_partial(to, v, (size_t)bytes);
 }
 
+/* As store_at_most(), or else a whole, aligned vector past the cache. */
+SIMD_INLINE void put_result(void *to, vu8 v, ptrdiff_t bytes, bool streams)
+{
+    if (SIMD_STREAMS && streams)
+        vu8_store_streaming(to, v);
+    else
+        store_at_most(to, v, bytes);
+}
+
 /* Moves the last piece of a row back to overlap the one before, if the row is long enough. */
 SIMD_INLINE ptrdiff_t piece_start(ptrdiff_t at, ptrdiff_t piece, ptrdiff_t width)
 {

@@ -21,23 +21,24 @@ SIMD_INLINE vu8 quotient(const char *from, enum td_dtype dtype, const float *div
 }
 
 SIMD_INLINE void divide_rows(struct window_band band, enum td_dtype dtype, const float *divisors,
-                             float scalar, enum method method)
+                             float scalar, enum method method, bool streams)
 {
     vf32 factor = vf32_splat(scalar);
     ptrdiff_t last_at = piece_start(band.width, LANES_32, band.width);
     for (ptrdiff_t y = 0; y < band.row_count; y++) {
-        float *to = (float *)rows_skip(band.to, y).data;
+        char *to = rows_skip(band.to, y).data;
         const char *from = rows_skip(band.from, y).data;
         vu8 short_row;
         if (dtype == TD_F32 && band.width < LANES_32) {
-            short_row = vu8_load_partial(from, (size_t)band.width * sizeof *to);
+            short_row = vu8_load_partial(from, (size_t)band.width * sizeof(float));
             from = (const char *)&short_row;
         }
         /* The last vector overlaps the one before, so it is read first. */
         vu8 last = quotient(from, dtype, divisors, last_at, factor, method);
         for (ptrdiff_t at = 0; at < last_at; at += LANES_32)
-            vu8_store(to + at, quotient(from, dtype, divisors, at, factor, method));
-        store_at_most(to + last_at, last, band.width * 4);
+            put_result(to + at * 4, quotient(from, dtype, divisors, at, factor, method),
+                       VECTOR_BYTES, streams);
+        put_result(to + last_at * 4, last, band.width * 4, streams);
     }
 }
 
@@ -46,7 +47,7 @@ SIMD_INLINE void divide_sums(const struct division *division, enum td_dtype dtyp
     struct window_band band = division->band;
     int32_t factor = division->factor;
     if (division->divisors) {
-        divide_rows(band, dtype, division->divisors, (float)factor, BY_COLUMN);
+        divide_rows(band, dtype, division->divisors, (float)factor, BY_COLUMN, division->streams);
         return;
     }
     if (band.to.pitch == band.width * 4 && band.from.pitch == band.width * element_size(dtype)) {
@@ -54,9 +55,9 @@ SIMD_INLINE void divide_sums(const struct division *division, enum td_dtype dtyp
         band.row_count = 1;
     }
     if ((factor & (factor - 1)) == 0)
-        divide_rows(band, dtype, NULL, 1 / (float)factor, BY_RECIPROCAL);
+        divide_rows(band, dtype, NULL, 1 / (float)factor, BY_RECIPROCAL, division->streams);
     else
-        divide_rows(band, dtype, NULL, (float)factor, BY_CONSTANT);
+        divide_rows(band, dtype, NULL, (float)factor, BY_CONSTANT, division->streams);
 }
 
 void ISA_SYMBOL(window_divide)(const struct division *division)

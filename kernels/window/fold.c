@@ -121,15 +121,15 @@ SIMD_INLINE void fold_long_row(const struct fold *fold, struct operation operati
         fold_vectors(fold, at, GROUP, v, operation);
         UNROLLED
         for (int i = 0; i < GROUP; i++)
-            vu8_store(to + at * size + i * VECTOR_BYTES, v[i]);
+            put_result(to + at * size + i * VECTOR_BYTES, v[i], VECTOR_BYTES, fold->streams);
     }
     for (; at < last_at; at += lanes) {
         fold_vectors(fold, at, 1, v, operation);
-        vu8_store(to + at * size, v[0]);
+        put_result(to + at * size, v[0], VECTOR_BYTES, fold->streams);
     }
     if (first_at > 0)
         vu8_store(to, first);
-    vu8_store(to + last_at * size, last);
+    put_result(to + last_at * size, last, VECTOR_BYTES, fold->streams);
 }
 
 /* Maxima of two rows whose windows are one tap apart, and so share all their taps but one. */

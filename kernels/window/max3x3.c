@@ -24,7 +24,6 @@ struct row_pair {
     /* Known at compile time in every loop. */
     int stride;
     bool is_signed;
-    /* Rows are whole, aligned vectors, to be written past the cache. */
     bool streams;
 };
 
@@ -87,12 +86,8 @@ SIMD_INLINE struct both padding(const struct row_pair *pair)
 SIMD_INLINE void store_both(const struct row_pair *pair, ptrdiff_t at, struct both results)
 {
     UNROLLED
-    for (int i = 1; i >= 0; i--) {
-        if (pair->streams)
-            vu8_store_streaming(pair->to[i] + at, flip(pair, results.row[i]));
-        else
-            vu8_store(pair->to[i] + at, flip(pair, results.row[i]));
-    }
+    for (int i = 1; i >= 0; i--)
+        put_result(pair->to[i] + at, flip(pair, results.row[i]), VECTOR_BYTES, pair->streams);
 }
 
 SIMD_INLINE void store_across(const struct row_pair *pair, ptrdiff_t at, struct both previous,
@@ -285,6 +280,7 @@ SIMD_INLINE void max_any_planes(const struct window_block *block, struct row_sha
         max_planes(*block, shape, 2, false, streams);
 }
 
+/* Rows may end within a cache line, since the next row streams the rest. */
 static bool can_stream(const struct window_block *block)
 {
     ptrdiff_t places = (ptrdiff_t)block->to.data | block->to.pitch | block->to_plane_pitch;
@@ -321,7 +317,6 @@ bool ISA_SYMBOL(window_max3x3)(const struct window_block *block, bool is_signed,
         ISA_SYMBOL(window_max3x3_strips)(block, is_signed);
     } else if (streams && can_stream(block)) {
         max_any_planes(block, shape, is_signed, true);
-        streaming_fence();
     } else {
         max_any_planes(block, shape, is_signed, false);
     }

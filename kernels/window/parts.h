@@ -28,15 +28,6 @@ void ISA_SYMBOL(window_correlate_whole)(const struct correlation *correlation,
 bool ISA_SYMBOL(window_blur)(const struct correlation *correlation,
                              const struct whole_weights *weights);
 
-/* As store_at_most(), or else a whole vector past the cache. */
-SIMD_INLINE void put_result(char *to, vu8 v, ptrdiff_t bytes, bool streams)
-{
-    if (SIMD_STREAMS && streams)
-        vu8_store_streaming(to, v);
-    else
-        store_at_most(to, v, bytes);
-}
-
 /* Of windows of three, here and below. */
 static inline bool ends_in_padding(const struct window_axis *axis)
 {

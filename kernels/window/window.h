@@ -1,6 +1,8 @@
 /*
  * The arithmetic of sliding windows. Pools of any geometry are put together from folds and picks;
  * 3x3 windows on bytes, which are most of the work in practice, have loops of their own.
+ *
+ * `streams` says that the rows of results are whole cache lines, and may be written past the cache.
  */
 #pragma once
 
@@ -50,6 +52,7 @@ struct fold {
     int taps;
     /* Start from what the results hold. */
     bool accumulate;
+    bool streams;
 };
 
 typedef void fold_kernel(const struct fold *fold);
@@ -73,6 +76,7 @@ struct division {
     /* The divisor is this, times the element of the scratch row `divisors` if there is one. */
     int32_t factor;
     const float *divisors;
+    bool streams;
 };
 
 /* One axis of a block. Output i's window starts at input `i * stride - before`. */
@@ -130,7 +134,6 @@ struct correlation {
     ptrdiff_t height;
     ptrdiff_t width;
     const float *weights;
-    /* Rows of results are whole cache lines, to be written past the cache. The caller fences. */
     bool streams;
 };
 
@@ -157,7 +160,7 @@ struct window_kernels {
     void (*divide)(const struct division *division);
     /*
      * For one channel of i8 or u8, where both strides are 1 or both are 2. False, with nothing
-     * done, for a few rare paddings. `streams` allows it to write past the cache.
+     * done, for a few rare paddings. It tests the rows itself before it streams.
      */
     bool (*max3x3)(const struct window_block *block, bool is_signed, bool streams);
     /* From f32. */

@@ -59,6 +59,7 @@ void divisors_apply(const struct window_job *job, const struct divisors *columns
             .dtype = dtype,
             .factor = run.count * columns->factor,
             .divisors = columns->row,
+            .streams = band.from.data != band.to.data && window_streams(job, &band),
         });
         y += run.length;
     }

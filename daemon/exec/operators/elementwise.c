@@ -166,8 +166,6 @@ static void traverse(struct traversal *traversal)
     traversal_lay_out(traversal);
     runner_link(&traversal->runner, traversal->evaluation, (size_t)row_length(&traversal->walk));
     run_rows(traversal);
-    if (traversal->runner.streaming)
-        traversal->runner.kernels->fence();
     traversal_write_back(traversal);
 }
 

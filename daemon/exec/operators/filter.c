@@ -4,10 +4,8 @@
  * the border, f32 is read where it lies.
  */
 #include "daemon/compiler/functions/filter.h"
-#include "daemon/exec/copy.h"
 #include "daemon/exec/operators/window.h"
 #include "kernels/image/image.h"
-#include "kernels/map/map.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -16,7 +14,6 @@
 enum {
     /* Bands start and end at multiples of this many columns, to keep stores aligned. */
     COLUMN_UNIT = 16,
-    LINE_BYTES = COLUMN_UNIT * sizeof(float),
     FEWEST_COLUMNS_IN_PLACE = 4 * COLUMN_UNIT,
     /* With narrow vectors, the 3x3 loop walks down each line several times. Rows at multiples of
      * this share a few cache sets. */
@@ -167,9 +164,7 @@ static void correlate(const struct window_job *job, const struct window_block *p
         correlate_to_bytes(job, correlation);
         return;
     }
-    ptrdiff_t edges = (ptrdiff_t)band.to.data | band.to.pitch | band.width * td_dtype_size(TD_F32);
-    correlation.streams =
-        edges % LINE_BYTES == 0 && evaluation_streams_to(job->evaluation, band.to.data);
+    correlation.streams = window_streams(job, &band);
     correlate_to_floats(job, &correlation);
 }
 
@@ -260,6 +255,4 @@ void evaluate_filter(struct evaluation *evaluation, const struct node *node, con
                       shape->size[1] == 3 && find_whole_weights(filter.weights, &filter.whole);
     window_run(&(struct window_job){evaluation, node, box, filter_block, .context = &filter},
                result);
-    if (evaluation_streams_to(evaluation, result->data))
-        evaluation->kernels->map->fence();
 }

@@ -105,15 +105,17 @@ static void slide_down(const struct window_job *job, struct pool *pool,
 }
 
 /* Returns where the results are: in the block's own rows, or still in scratch. */
-static struct rows sweep_across(const struct pool *pool, const struct window_block *block,
-                                struct rows from)
+static struct rows sweep_across(const struct window_job *job, const struct pool *pool,
+                                const struct window_block *block, struct rows from)
 {
     const struct window_axis *x = &block->x;
     ptrdiff_t rows = block->y.outputs;
     ptrdiff_t span = window_axis_span(x);
     struct window_band band = {block->to, from, rows, x->outputs * block->channels};
     if (x->stride == 1 && x->size <= POOL_DIRECT_TAPS) {
-        pool->fold_partial(&(struct fold){band, pool->pixel_bytes, .taps = (int)x->size});
+        bool streams = job->node->type->kind == NODE_MAXPOOL && window_streams(job, &band);
+        pool->fold_partial(
+            &(struct fold){band, pool->pixel_bytes, .taps = (int)x->size, .streams = streams});
         return block->to;
     }
 
@@ -170,11 +172,12 @@ static void pool_band(const struct window_job *job, struct pool *pool,
         if (pool->sums)
             part.to = (struct rows){pool->sums, part.x.outputs * pool->pixel_bytes};
         if (!only_down)
-            results.from = sweep_across(pool, &part, rows_skip(pool->band, y));
+            results.from = sweep_across(job, pool, &part, rows_skip(pool->band, y));
         if (averages)
             divisors_apply(job, &pool->divisors, results, pool->partial_dtype, first_row + y);
         else if (results.from.data != results.to.data)
-            pool->fold_partial(&(struct fold){results, .taps = 1});
+            pool->fold_partial(
+                &(struct fold){results, .taps = 1, .streams = window_streams(job, &results)});
     }
 }
 

@@ -1,5 +1,7 @@
 #include "daemon/exec/operators/window.h"
 
+#include "daemon/exec/copy.h"
+
 enum {
     /* Rows of results shorter than this, and than a vector, are worth interleaving. */
     NARROW_ROW_BYTES = 48,
@@ -13,6 +15,13 @@ struct window_sizes window_block_sizes(const struct window_block *block)
         .outputs = {(double)block->y.outputs, (double)block->x.outputs},
         .spans = {(double)window_axis_span(&block->y), (double)window_axis_span(&block->x)},
     };
+}
+
+bool window_streams(const struct window_job *job, const struct window_band *band)
+{
+    size_t row_bytes = (size_t)(band->width * td_dtype_size(job->node->dtype));
+    return evaluation_streams_to(job->evaluation, band->to.data) &&
+           rows_are_lines(band->to.data, band->to.pitch, row_bytes);
 }
 
 /* Narrows one axis of a box of results to the inputs that it needs. */

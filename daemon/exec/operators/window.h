@@ -26,3 +26,6 @@ static inline ptrdiff_t window_axis_span(const struct window_axis *axis)
 {
     return (axis->outputs - 1) * axis->stride + axis->size;
 }
+
+/* Whether to write these results, which nothing in the tile reads again, past the cache. */
+bool window_streams(const struct window_job *job, const struct window_band *band);
