@@ -33,7 +33,11 @@ SIMD_INLINE void shuffle_block(char *to, const char *indices, byte_table *tables
         index[i] = vu8_min(vu8_load(indices + i * LANES_8), vu8_splat((uint8_t)(entries - 1)));
     UNROLLED
     for (int byte = 0; byte < entry_bytes; byte++) {
-        for (int first = 0; first < entries; first += LOOKUP_PIECE_BYTES) {
+        UNROLLED
+        for (int piece = 0; piece < LOOKUP_MOST_PIECES / entry_bytes; piece++) {
+            int first = piece * LOOKUP_PIECE_BYTES;
+            if (first >= entries || first >= BYTE_TABLE_ENTRIES)
+                break;
             UNROLLED
             for (int i = 0; i < SHUFFLED_VECTORS; i++)
                 found[i][byte] = vu8_lookup_piece(found[i][byte], tables[byte], first, index[i]);
@@ -231,12 +235,43 @@ SIMD_INLINE void take_by_loads(const struct take_job *job, int index_size)
     }
 }
 
+/* A packed table with an entry for every byte, so that no index needs clamping. */
+SIMD_INLINE void take_unclamped(const struct take_job job, size_t size)
+{
+    const uint8_t *indices = (const uint8_t *)job.indices;
+    ptrdiff_t last = job.count - GROUPED_ENTRIES;
+    for (ptrdiff_t next = 0; next < job.count; next += GROUPED_ENTRIES) {
+        ptrdiff_t at = next < last ? next : last;
+        uint32_t words[GROUPED_ENTRIES] = {0};
+        UNROLLED
+        for (int i = 0; i < GROUPED_ENTRIES; i++)
+            memcpy(&words[i], job.table + indices[at + i] * size, size);
+        UNROLLED
+        for (int i = 0; i < GROUPED_ENTRIES; i++)
+            memcpy(job.to + (at + i) * size, &words[i], size);
+    }
+}
+
+static void take_bytes_by_loads(const struct take_job *job)
+{
+    bool is_whole = job->entries >= BYTE_TABLE_ENTRIES && job->entry_pitch == job->entry_bytes &&
+                    job->tables == 1 && job->count >= GROUPED_ENTRIES;
+    if (is_whole && job->entry_bytes == 1)
+        take_unclamped(*job, 1);
+    else if (is_whole && job->entry_bytes == 2)
+        take_unclamped(*job, 2);
+    else if (is_whole && job->entry_bytes == 4)
+        take_unclamped(*job, 4);
+    else
+        take_by_loads(job, 1);
+}
+
 void ISA_SYMBOL(take_u8)(const struct take_job *job)
 {
     ptrdiff_t pieces = (job->entries - 1) / LOOKUP_PIECE_BYTES + 1;
     if (job->tables > 1 || job->entry_bytes > MOST_SHUFFLED_ENTRY_BYTES ||
         job->count < SHUFFLED_INDICES || pieces > LOOKUP_MOST_PIECES / job->entry_bytes)
-        take_by_loads(job, 1);
+        take_bytes_by_loads(job);
     else if (job->entry_bytes == 1)
         take_by_shuffles(*job, 1);
     else if (job->entry_bytes == 2)
