@@ -169,6 +169,30 @@ static void run_gamma(struct part *part)
         out[i] = gamma_of_one(x[i], curve);
 }
 
+static gamma_loop *find_fused_gamma(const char *isa)
+{
+#ifdef __x86_64__
+    if (strcmp(isa, "avx512") == 0)
+        return fused_gamma_avx512;
+    if (strcmp(isa, "avx2") == 0)
+        return fused_gamma_avx2;
+#elif defined(__aarch64__) || defined(__arm__)
+    if (strcmp(isa, "neon") == 0)
+        return fused_gamma_neon;
+#endif
+    return fused_gamma_generic;
+}
+
+static void run_fused_gamma(struct part *part)
+{
+    const struct work *work = part->work;
+    const float *x = work->inputs[0].data;
+    float *out = work->output.data;
+    struct range range = share_elements(part);
+    find_fused_gamma(work->isa)(out + range.first, x + range.first, range.end - range.first,
+                                gamma_curve(work));
+}
+
 INLINE int8_t max3(int8_t a, int8_t b, int8_t c)
 {
     int8_t larger = (int8_t)(a > b ? a : b);
@@ -233,4 +257,5 @@ const struct rival loop_residual = {"loop", run_residual, .role = LIMIT};
 const struct rival loop_normalise = {"loop", run_normalise, .role = LIMIT};
 const struct rival loop_normalise_to_planes = {"loop", run_normalise_to_planes, .role = LIMIT};
 const struct rival loop_gamma = {"plain C", .run = run_gamma};
+const struct rival loop_fused_gamma = {"loop", run_fused_gamma, .role = LIMIT};
 const struct rival loop_maxpool = {"loop", run_maxpool, .role = LIMIT};

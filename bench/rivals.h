@@ -53,7 +53,8 @@ static inline run_function *at_the_daemons_width(const struct part *part, run_fu
 
 /* loops.c */
 extern const struct rival loop_binary, loop_multiply_i32, loop_relu, loop_prelu, loop_residual;
-extern const struct rival loop_normalise, loop_normalise_to_planes, loop_gamma, loop_maxpool;
+extern const struct rival loop_normalise, loop_normalise_to_planes, loop_maxpool;
+extern const struct rival loop_gamma, loop_fused_gamma;
 
 /* bytes.c */
 extern const struct rival bytes_moved, bytes_streamed;
@@ -63,7 +64,7 @@ extern const struct rival xnnpack_binary, xnnpack_relu, xnnpack_prelu, xnnpack_r
 extern const struct rival xnnpack_normalise, xnnpack_maxpool, xnnpack_maxpool_nhwc;
 
 /* vector_pow.c */
-extern const struct rival libmvec_gamma, sleef_gamma, loop_fused_gamma;
+extern const struct rival libmvec_gamma, sleef_gamma;
 
 /* echo.c */
 extern const struct rival bare_echo;

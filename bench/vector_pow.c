@@ -1,5 +1,4 @@
-/* The vector pow of glibc, of SLEEF and of the daemon, each fused into one loop, at the width that
- * the daemon uses. */
+/* The vector pow of glibc and of SLEEF, fused into one loop, at the width that the daemon uses. */
 #include "bench/rivals.h"
 
 /* Defines `function`_loop. The prototype is here because the headers offer only some widths. */
@@ -58,30 +57,5 @@ GAMMA_LOOP(Sleef_powf4_u10, 4, "+simd")
 #define run_sleef NULL
 #endif
 
-static gamma_loop *find_fused_gamma(const char *isa)
-{
-#ifdef __x86_64__
-    if (strcmp(isa, "avx512") == 0)
-        return fused_gamma_avx512;
-    if (strcmp(isa, "avx2") == 0)
-        return fused_gamma_avx2;
-#elif defined(__aarch64__) || defined(__arm__)
-    if (strcmp(isa, "neon") == 0)
-        return fused_gamma_neon;
-#endif
-    return fused_gamma_generic;
-}
-
-static void run_fused(struct part *part)
-{
-    const struct work *work = part->work;
-    const float *x = work->inputs[0].data;
-    float *out = work->output.data;
-    struct range range = share_elements(part);
-    find_fused_gamma(work->isa)(out + range.first, x + range.first, range.end - range.first,
-                                gamma_curve(work));
-}
-
-const struct rival loop_fused_gamma = {"loop", run_fused, .role = LIMIT};
 const struct rival libmvec_gamma = {"libmvec", .run = run_libmvec};
 const struct rival sleef_gamma = {"SLEEF", .run = run_sleef};

@@ -13,8 +13,8 @@ bench_sharing_app_CPPFLAGS = $(APP_CPPFLAGS)
 bench_sharing_app_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS)
 # No wrapper script and no path into the build tree, since other users run it too.
 bench_sharing_app_LDFLAGS = -static
-bench_sharing_app_LDADD = libtensord.la libexec.a libcompiler.a $(KERNEL_LIBS) libproto.la \
-	$(BENCH_LIBS) -lm
+bench_sharing_app_LDADD = libtensord.la libexec.a libcompiler.a $(FUSED_LIBS) $(KERNEL_LIBS) \
+	libproto.la $(BENCH_LIBS) -lm
 
 EXTRA_DIST += bench/sharing/harness.py bench/sharing/pipeline_app.py bench/sharing/run.py
 CLEANFILES += bench/sharing/app$(EXEEXT)

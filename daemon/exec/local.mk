@@ -6,6 +6,7 @@ libexec_a_SOURCES = \
 	daemon/exec/overlap.c daemon/exec/overlap.h \
 	daemon/exec/runner.c daemon/exec/runner.h \
 	daemon/exec/tabulate.c daemon/exec/tabulate.h \
+	daemon/exec/whole_loops.c daemon/exec/whole_loops.h \
 	daemon/exec/operators/divisors.c daemon/exec/operators/divisors.h \
 	daemon/exec/operators/elementwise.c daemon/exec/operators/elementwise.h \
 	daemon/exec/operators/filter.c \

@@ -1,6 +1,7 @@
 #include "daemon/exec/runner.h"
 
 #include "daemon/exec/copy.h"
+#include "daemon/exec/whole_loops.h"
 
 _Static_assert(sizeof(struct stage) <= MAP_BYTES_FOR_STEP, "the planner's bound");
 
@@ -9,24 +10,10 @@ enum {
     LONG_ROW_BLOCKS = 8,
 };
 
-/* NULL unless the program is a load, an operation with no slot, perhaps a relu, and a store. */
-static const struct binary_loops *find_loops(const struct runner *runner)
-{
-    const struct map_program *program = runner->program;
-    const struct map_step *steps = program->steps;
-    bool has_relu = program->step_count == 4 && steps[2].operation == OP_RELU;
-    if (program->step_count != 3 + has_relu || steps[0].dtype != TD_F32 ||
-        steps[1].lanes != LANES_F32 || steps[1].place == PLACE_SLOT ||
-        steps[program->step_count - 1].dtype != TD_F32)
-        return NULL;
-    const struct binary_loops *loops = &runner->kernels->binary[steps[1].operation][has_relu];
-    return loops->stream ? loops : NULL;
-}
-
 int64_t runner_shortest_row(const struct runner *runner)
 {
     /* A loop's tail is one partial vector, but the stages' tail costs a whole block. */
-    return (int64_t)(find_loops(runner) ? 32 : 2 * runner->block);
+    return (int64_t)(find_binary_loops(runner) ? 32 : 2 * runner->block);
 }
 
 void runner_init(struct runner *runner, struct evaluation *evaluation,
@@ -60,11 +47,6 @@ static stage_function find_stage(const struct map_kernels *kernels, const struct
     return is_scalar ? variants->scalar : variants->stream;
 }
 
-static bool reads_scalar(const struct runner *runner, const struct map_step *step)
-{
-    return step->place == PLACE_STREAM && runner->streams[step->index].is_scalar;
-}
-
 /* The stage that does this step and the next, or NULL. */
 static stage_function find_pair(const struct runner *runner, const struct map_step *steps)
 {
@@ -73,74 +55,10 @@ static stage_function find_pair(const struct runner *runner, const struct map_st
         return NULL;
     for (const struct stage_pair *pair = runner->kernels->pairs; pair->both[0][0]; pair++) {
         if (pair->first == steps[0].operation && pair->second == steps[1].operation)
-            return pair->both[reads_scalar(runner, &steps[0])][reads_scalar(runner, &steps[1])];
+            return pair->both[runner_reads_scalar(runner, &steps[0])]
+                             [runner_reads_scalar(runner, &steps[1])];
     }
     return NULL;
-}
-
-/* Whether the steps between the load and the store are these, on f32 and with no slot. */
-static bool computes(const struct map_program *program, const enum operation *operations, int count)
-{
-    if (program->step_count != count + 2 || program->slot_count > 0)
-        return false;
-    for (int i = 0; i < count; i++) {
-        const struct map_step *step = &program->steps[1 + i];
-        if (step->operation != operations[i] || step->lanes != LANES_F32)
-            return false;
-    }
-    return program->steps[count + 1].dtype == TD_F32;
-}
-
-/* NULL unless one loop does the work of all the stages. */
-static program_loop *find_affine_loop(const struct runner *runner)
-{
-    static const enum operation residual[] = {OP_MULTIPLY, OP_ADD, OP_ADD, OP_RELU};
-    static const enum operation centre[] = {OP_SUBTRACT, OP_MULTIPLY};
-    const struct affine_loops *loops = runner->kernels->affine;
-    const struct map_program *program = runner->program;
-    const struct map_step *steps = program->steps;
-    if (program->step_count < 4 ||
-        reads_scalar(runner, &steps[1]) != reads_scalar(runner, &steps[2]))
-        return NULL;
-    /* Streamed floats wait for memory either way, and the stages' pace suits it better. */
-    if (runner->streaming && steps->dtype == TD_F32)
-        return NULL;
-    bool has_scalars = reads_scalar(runner, &steps[1]);
-    if (computes(program, residual, 2))
-        return loops->scale[steps->dtype][has_scalars];
-    if (computes(program, centre, 2))
-        return loops->centre[steps->dtype][has_scalars];
-    bool is_residual = computes(program, residual, 4) && steps->dtype == TD_F32 && has_scalars &&
-                       !reads_scalar(runner, &steps[3]);
-    return is_residual ? loops->residual : NULL;
-}
-
-static program_loop *find_gamma_loop(const struct runner *runner)
-{
-    static const enum operation curve[] = {OP_MULTIPLY, OP_ADD, OP_POW_UNIFORM, OP_MAX, OP_MIN};
-    const struct map_program *program = runner->program;
-    const struct map_step *steps = program->steps;
-    bool scales = steps[1].operation == OP_MULTIPLY;
-    bool clips = steps[program->step_count - 2].operation == OP_MIN;
-    int count = 1 + 2 * scales + 2 * clips;
-    if (steps->dtype != TD_F32 || !computes(program, scales ? curve : curve + 2, count))
-        return NULL;
-    for (int i = 1; i <= count; i++) {
-        if (!reads_scalar(runner, &steps[i]))
-            return NULL;
-    }
-    return runner->kernels->gamma[scales][clips];
-}
-
-static program_loop *find_program_loop(const struct runner *runner)
-{
-    const struct map_step *first = runner->program->steps;
-    if (reads_scalar(runner, first))
-        return runner->kernels->run;
-    program_loop *loop = find_affine_loop(runner);
-    if (!loop)
-        loop = find_gamma_loop(runner);
-    return loop ? loop : runner->kernels->stages[first->lanes]->start[first->dtype];
 }
 
 static bool works_in_place(const struct runner *runner)
@@ -181,7 +99,8 @@ static void link_stages(struct runner *runner, struct evaluation *evaluation)
         bool is_stream = step->place == PLACE_STREAM;
         stage_function pair = find_pair(runner, step);
         runner->stages[i] = (struct stage){
-            .run = pair ? pair : find_stage(runner->kernels, step, reads_scalar(runner, step)),
+            .run =
+                pair ? pair : find_stage(runner->kernels, step, runner_reads_scalar(runner, step)),
             .memory = step->place == PLACE_SLOT ? slots + (size_t)step->index * block_bytes : NULL,
             .advance = is_stream ? SIZE_MAX : 0,
             .prefetches = is_stream && needs_prefetching(runner, evaluation, step),
@@ -206,9 +125,10 @@ void runner_link(struct runner *runner, struct evaluation *evaluation, size_t ro
     const char *first_result = runner->streams[program->operand_count].row;
     runner->streaming =
         evaluation_streams_to(evaluation, first_result) && suits_streaming(runner, row_length);
-    const struct binary_loops *loops = find_loops(runner);
-    if (loops && !runner->streaming && !reads_scalar(runner, &program->steps[0])) {
-        runner->loop = reads_scalar(runner, &program->steps[1]) ? loops->scalar : loops->stream;
+    const struct binary_loops *loops = find_binary_loops(runner);
+    if (loops && !runner->streaming && !runner_reads_scalar(runner, &program->steps[0])) {
+        runner->loop =
+            runner_reads_scalar(runner, &program->steps[1]) ? loops->scalar : loops->stream;
         return;
     }
 

@@ -31,6 +31,11 @@ struct runner {
     binary_loop *loop;
 };
 
+static inline bool runner_reads_scalar(const struct runner *runner, const struct map_step *step)
+{
+    return step->place == PLACE_STREAM && runner->streams[step->index].is_scalar;
+}
+
 /* Rows shorter than this are better gathered into longer ones. */
 int64_t runner_shortest_row(const struct runner *runner);
 
