@@ -69,7 +69,8 @@ def test_deviations_are_summed_as_they_are_made(fleet, rng):
 @pytest.mark.parametrize("weights", [
     np.full((3, 3), 1 / 9), np.outer([1, 2, 1], [1, 2, 1]) / 16, np.outer([1, 2, 1], [1, 2, 1]) / 8,
     np.full((3, 3), 0.125), np.outer([1, 2, 1], [-1, 0, 1]), np.arange(9).reshape(3, 3) / 37 - 0.01,
-    np.diag([3e38, 1, -3e38])], ids=["box", "binomial", "bright", "eighths", "sobel", "real", "overflowing"])
+    np.diag([3e38, 1, -3e38]),
+], ids=["box", "binomial", "bright", "eighths", "sobel", "real", "overflowing"])
 def test_a_filter_rounds_to_bytes_as_a_cast_does(fleet, rng, weights):
     for shape, layout in (((45, 700), "chw"), ((9, 211, 3), "hwc"), ((70, 5, 6), "chw"),
                           ((3, 4, 600), "hwc")):
