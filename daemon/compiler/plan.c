@@ -1,4 +1,5 @@
 /* From a request to a plan: parse it, match its outputs, and schedule them. */
+#include "daemon/compiler/functions/filter.h"
 #include "daemon/compiler/functions/siblings.h"
 #include "daemon/compiler/parser.h"
 #include "daemon/compiler/schedule.h"
@@ -71,6 +72,7 @@ static void compile(struct compiler *compiler)
     for (int i = 0; i < plan->output_count; i++)
         plan->outputs[i] = match_output(compiler, &scope, &outputs[i]);
 
+    fuse_filter_casts(compiler);
     share_reductions(compiler);
     sink_views(compiler);
     schedule_passes(compiler);

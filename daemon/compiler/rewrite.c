@@ -54,6 +54,8 @@ void rewrite_graph(struct compiler *compiler, rewrite_rule *rule)
     }
 
     struct plan *plan = compiler->plan;
-    for (int i = 0; i < plan->output_count; i++)
-        plan->outputs[i].node = rewriting.rewritten[plan->outputs[i].node->index];
+    for (int i = 0; i < plan->output_count; i++) {
+        plan->outputs[i].node = rule(&rewriting, NULL, plan->outputs[i].node);
+        plan->outputs[i].node->stored = true;
+    }
 }

@@ -12,7 +12,7 @@ struct rewriting {
     struct node **rewritten;
 };
 
-/* Takes original nodes, and returns what `user` is to read in place of `input`. */
+/* Takes original nodes, and returns what `user` (NULL for an output) is to read for `input`. */
 typedef struct node *rewrite_rule(const struct rewriting *rewriting, const struct node *user,
                                   const struct node *input);
 

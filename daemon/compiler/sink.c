@@ -60,7 +60,7 @@ static struct node *rewrite_input(const struct rewriting *rewriting, const struc
                                   const struct node *input)
 {
     struct box whole = box_whole(&input->shape);
-    bool sinks = user->type->kind == NODE_ELEMENTWISE && input->type->kind == NODE_VIEW &&
+    bool sinks = user && user->type->kind == NODE_ELEMENTWISE && input->type->kind == NODE_VIEW &&
                  !input->stored && rewriting->user_count[input->index] == 1 &&
                  box_elements(&whole) > 1 && can_sink_into(rewriting, input->inputs[0], input) &&
                  !view_repeats(input, &whole);

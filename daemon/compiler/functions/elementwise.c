@@ -4,7 +4,6 @@
 #include "daemon/compiler/arithmetic.h"
 #include "daemon/compiler/bare.h"
 #include "daemon/compiler/builders.h"
-#include "daemon/compiler/functions/filter.h"
 #include "daemon/compiler/promotion.h"
 
 #include <math.h>
@@ -123,7 +122,5 @@ struct value function_cast(struct call *call)
     struct compiler *compiler = call->compiler;
     enum td_dtype dtype = call->function->variant;
     struct node *x = value_tensor(compiler, &call->arguments[0], dtype);
-    if (dtype == TD_U8)
-        x = build_filter_to_bytes(compiler, x);
     return value_of_tensor(build_cast(compiler, x, dtype));
 }

@@ -2,9 +2,11 @@
 #include "daemon/compiler/functions/filter.h"
 
 #include "daemon/compiler/builders.h"
+#include "daemon/compiler/elementwise.h"
 #include "daemon/compiler/estimate.h"
 #include "daemon/compiler/functions/layout.h"
 #include "daemon/compiler/plan.h"
+#include "daemon/compiler/rewrite.h"
 
 #include <math.h>
 
@@ -55,14 +57,35 @@ static const struct operator_type filter_type = {
     .estimate = estimate_filter,
 };
 
-struct node *build_filter_to_bytes(struct compiler *compiler, struct node *x)
+/* The input of an elementwise node, if it applies that operation and nothing else needs it. */
+static const struct node *sole_operand(const struct rewriting *rewriting, const struct node *node,
+                                       enum operation operation)
 {
-    if (x->type != &filter_type || x->inputs[0]->dtype != TD_U8 ||
-        !td_shape_equal(&x->inputs[1]->shape, &(struct td_shape){2, {3, 3}}))
-        return x;
-    struct node prototype = *x;
+    if (!node || !node_applies(node, operation))
+        return NULL;
+    const struct node *operand = node->inputs[0];
+    return !operand->stored && rewriting->user_count[operand->index] == 1 ? operand : NULL;
+}
+
+static struct node *fuse_cast(const struct rewriting *rewriting, const struct node *user,
+                              const struct node *cast)
+{
+    (void)user;
+    const struct node *rounded = sole_operand(rewriting, cast, OP_SATURATE);
+    const struct node *filter = sole_operand(rewriting, rounded, OP_TO_I32);
+    if (!filter || filter->type != &filter_type || cast->dtype != TD_U8 ||
+        filter->inputs[0]->dtype != TD_U8 ||
+        !td_shape_equal(&filter->inputs[1]->shape, &(struct td_shape){2, {3, 3}}))
+        return rewriting->rewritten[cast->index];
+    struct node prototype = *rewriting->rewritten[filter->index];
     prototype.dtype = TD_U8;
-    return build_node(compiler, &prototype);
+    prototype.stored = cast->stored;
+    return build_node(rewriting->compiler, &prototype);
+}
+
+void fuse_filter_casts(struct compiler *compiler)
+{
+    rewrite_graph(compiler, fuse_cast);
 }
 
 static struct node *read_weights(struct call *call)

@@ -15,5 +15,5 @@ double filter_band_bytes(const struct node *node, const struct window_sizes *siz
 
 struct compiler;
 
-/* If x is a 3x3 filter of u8, one that rounds its results to u8 itself. Otherwise x. */
-struct node *build_filter_to_bytes(struct compiler *compiler, struct node *x);
+/* A 3x3 filter of u8 whose floats are only cast back to u8 rounds its results itself. */
+void fuse_filter_casts(struct compiler *compiler);
