@@ -47,8 +47,11 @@ static struct view fetch_unpacked(struct evaluation *evaluation, const struct no
         return evaluate_placement(evaluation, node->dtype, &node->placement, box);
     if (node->type->kind == NODE_VIEW)
         return fetch_through_view(evaluation, node, box);
+    struct view view;
+    if (node->type->kind == NODE_JOIN && fetch_border(evaluation, node, box, &view))
+        return view;
     struct td_shape shape = box_shape(box);
-    struct view view = workspace_view(evaluation, node->dtype, &shape);
+    view = workspace_view(evaluation, node->dtype, &shape);
     evaluate_compute(evaluation, node, box, &view);
     return view;
 }

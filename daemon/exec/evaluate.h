@@ -88,3 +88,7 @@ evaluator evaluate_yuv;
 /* evaluate_fetch() for a view of something that is computed: it copies nothing. */
 struct view fetch_through_view(struct evaluation *evaluation, const struct node *node,
                                const struct box *box);
+
+/* If the box lies in a border of one repeated element, a view of that, which copies nothing. */
+bool fetch_border(const struct evaluation *evaluation, const struct node *join,
+                  const struct box *box, struct view *border);

@@ -85,9 +85,11 @@ RAMP = np.arange(25).reshape(5, 5).tolist()
     (f"filter2d(x, {SOBEL})", "f32", (2001, 1936), lambda x: filtered(x, SOBEL)),
     (f"filter2d(x, {RAMP})", "f32", (2001, 1936), lambda x: filtered(x, RAMP)),
     ("max(x, x[0])", "u8", (8001, 1984), lambda x: np.maximum(x, x[0])),
+    ("pad(x, [[900, 1100], [0, 0]], 7) * 0.5", "u8", (100, 1999),
+     lambda x: np.pad(x, [[900, 1100], [0, 0]], constant_values=7) * np.float32(0.5)),
     ("pad(x, [[1, 1], [3, 2]], 7)", "u8", (8001, 1984),
      lambda x: np.pad(x, [[1, 1], [3, 2]], constant_values=7)),
-], ids=["pool", "strided pool", "whole filter", "3x3 filter", "5x5 filter", "max", "pad"])
+], ids=["pool", "strided pool", "whole filter", "3x3 filter", "5x5 filter", "max", "border", "pad"])
 def test_rows_of_whole_cache_lines(connection, program, dtype, shape, reference):
     values = np.random.default_rng(0).integers(-128, 128, shape, np.int8).astype(DTYPES[dtype])
     expected = reference(values)

@@ -82,6 +82,35 @@ def test_a_filter_rounds_to_bytes_as_a_cast_does(fleet, rng, weights):
             assert np.array_equal(target.evaluate(f"u8({filtered})", inputs), alone), target.label
 
 
+@pytest.mark.parametrize("program, outputs", [
+    ("y = u8(a)", "ay"),
+    ("y = where(abs(x - a) > 9, u8(a), x)", "y"),
+    ("y = u8(a); z = mean(a)", "yz"),
+    ("b = i32(a); y = u8(b)", "by"),
+])
+def test_a_filter_whose_floats_are_wanted_too_runs_once(fleet, rng, program, outputs):
+    inputs = {"x": fleet.arena.place(noise(rng, "u8", (90, 700))), "w": [[0.125] * 3] * 3}
+    program = f"a = filter2d(x, w); {program}"
+    assert mentions(fleet, "filter2d", program, inputs, outputs) == 1
+    fleet.check_outputs(program, inputs, dict.fromkeys(outputs))
+
+
+@pytest.mark.parametrize("program", [
+    "y = (transpose(b, [2, 0, 1]) - c) * 0.5",
+    "y = i8(transpose(b, [2, 0, 1]) * 0.75 - c)",
+    "y = i16(b[::2, ::-1]) * 3",
+    "y = b * 0.5; z = b > 100",
+    "y = maxpool(b, 3, pad=1, layout='hwc'); z = sum(b, 0)",
+    "y = resize(b, [300, 500], layout='hwc')",
+    "y = filter2d(b, [[1, 2, 1]], layout='hwc')",
+])
+def test_tiles_that_lie_wholly_in_a_border(fleet, rng, program):
+    inputs = {"x": fleet.arena.place(noise(rng, "u8", (20, 640, 3))),
+              "c": fleet.arena.place(noise(rng, "u8", (3, 1, 1)))}
+    program = f"b = pad(x, [[300, 301], [0, 0], [0, 0]], 114); {program}"
+    fleet.check_outputs(program, inputs, dict.fromkeys("yz" if "z =" in program else "y"))
+
+
 def test_an_update_shares_the_pass_of_an_earlier_expression(fleet, rng):
     x = fleet.arena.place(noise(rng, "u8", (90, 200)))
     background = fleet.arena.place(rng.uniform(0, 255, x.shape).astype("float32"))

@@ -7,10 +7,15 @@
 #include "daemon/exec/operators/elementwise.h"
 
 #include "daemon/compiler/elementwise.h"
+#include "daemon/exec/copy.h"
 #include "daemon/exec/operators/traversal.h"
 #include "daemon/exec/tabulate.h"
 
 #include <stdlib.h>
+
+enum {
+    SHORTEST_FILLED_ROW = 2048,
+};
 
 _Static_assert(sizeof(struct cursor) + sizeof(struct runner_stream) <= MAP_BYTES_FOR_STREAM,
                "the planner's bound");
@@ -84,14 +89,44 @@ static void run_row_in_pieces(const struct traversal *traversal, size_t length)
     }
 }
 
+/* Whether a long row of the only result is all one value, as in the border of a letterbox. */
+static bool row_is_uniform(const struct runner *runner, size_t length)
+{
+    const struct map_program *program = runner->program;
+    if (length < SHORTEST_FILLED_ROW || program->stream_count != program->operand_count + 1)
+        return false;
+    for (int i = 0; i < program->operand_count; i++) {
+        if (!runner->streams[i].is_scalar)
+            return false;
+    }
+    return true;
+}
+
+static void fill_row(const struct traversal *traversal, size_t length)
+{
+    const struct runner *runner = &traversal->runner;
+    const int index = runner->program->operand_count;
+    struct td_shape shape = {.rank = 1, .size = {(int64_t)length}};
+    struct view row = {runner->streams[index].row,
+                       td_layout_dense(runner->program->streams[index]->dtype, &shape)};
+    _Alignas(float) char value[sizeof(float)];
+    runner->streams[index].row = value;
+    runner_run_row(runner, 1);
+    runner->streams[index].row = row.data;
+
+    struct view repeated = {value, {.dtype = row.layout.dtype, .shape = shape}};
+    evaluate_copy(traversal->evaluation, &row, &repeated);
+}
+
 static void run_rows(const struct traversal *traversal)
 {
     const struct walk *walk = &traversal->walk;
     const struct runner *runner = &traversal->runner;
     size_t length = (size_t)row_length(walk);
     bool tabulates = walk->period == 0 && tabulating_pays(runner, length);
+    bool fills = walk->period == 0 && row_is_uniform(runner, length);
     /* Plain rows are run a whole axis at a time. */
-    bool in_stacks = walk->period == 0 && !tabulates && walk->row_axes < walk->rank;
+    bool in_stacks = walk->period == 0 && !tabulates && !fills && walk->row_axes < walk->rank;
     int64_t index[TD_MAX_RANK] = {0};
     for (;;) {
         if (in_stacks)
@@ -100,6 +135,8 @@ static void run_rows(const struct traversal *traversal)
             run_row_in_pieces(traversal, length);
         else if (tabulates)
             tabulate_row(runner, traversal->evaluation->kernels, length);
+        else if (fills)
+            fill_row(traversal, length);
         else
             runner_run_row(runner, length);
 

@@ -12,20 +12,60 @@ static int64_t count_before(const struct box *box, int axis, int64_t position)
     return count < box->count[axis] ? count : box->count[axis];
 }
 
-static void evaluate_piece(struct evaluation *evaluation, const struct node *piece,
-                           const struct origin *origin, const struct box *box, struct view result)
+/* What a box takes of one piece, counted from the piece's origin. It may be empty. */
+static struct box part_of_piece(const struct node *join, int index, const struct box *box)
 {
+    const struct origin *origin = (const struct origin *)join->parameters + index;
     struct box part = *box;
     for (int axis = 0; axis < box->rank; axis++) {
-        int64_t first = count_before(box, axis, origin->position[axis]);
-        int64_t end = count_before(box, axis, origin->position[axis] + piece->shape.size[axis]);
-        if (first == end)
-            return;
-        part.start[axis] += first * box->step[axis] - origin->position[axis];
+        int64_t position = origin->position[axis];
+        int64_t first = count_before(box, axis, position);
+        int64_t end = count_before(box, axis, position + join->inputs[index]->shape.size[axis]);
+        part.start[axis] += first * box->step[axis] - position;
         part.count[axis] = end - first;
-        result = view_slice(result, axis, first, end - first);
     }
-    evaluate_into(evaluation, piece, &part, &result);
+    return part;
+}
+
+static void evaluate_piece(struct evaluation *evaluation, const struct node *join, int index,
+                           const struct box *box, struct view result)
+{
+    struct box part = part_of_piece(join, index, box);
+    if (box_elements(&part) == 0)
+        return;
+    const struct origin *origin = (const struct origin *)join->parameters + index;
+    for (int axis = 0; axis < box->rank; axis++) {
+        int64_t first = count_before(box, axis, origin->position[axis]);
+        result = view_slice(result, axis, first, part.count[axis]);
+    }
+    evaluate_into(evaluation, join->inputs[index], &part, &result);
+}
+
+static bool repeats_one_element(const struct node *piece)
+{
+    if (!piece->resident)
+        return false;
+    for (int axis = 0; axis < piece->shape.rank; axis++) {
+        if (piece->shape.size[axis] > 1 && piece->placement.stride[axis] != 0)
+            return false;
+    }
+    return true;
+}
+
+bool fetch_border(const struct evaluation *evaluation, const struct node *join,
+                  const struct box *box, struct view *border)
+{
+    for (int i = 0; i < join->input_count; i++) {
+        const struct node *piece = join->inputs[i];
+        if (!repeats_one_element(piece))
+            continue;
+        struct box part = part_of_piece(join, i, box);
+        if (box_elements(&part) == box_elements(box)) {
+            *border = evaluate_placement(evaluation, piece->dtype, &piece->placement, &part);
+            return true;
+        }
+    }
+    return false;
 }
 
 /* Channel by channel, each piece would write every few bytes. */
@@ -64,7 +104,6 @@ void evaluate_join(struct evaluation *evaluation, const struct node *node, const
         merge_pieces(evaluation, node, *box, result);
         return;
     }
-    const struct origin *origins = node->parameters;
     for (int i = 0; i < node->input_count; i++)
-        evaluate_piece(evaluation, node->inputs[i], &origins[i], box, *result);
+        evaluate_piece(evaluation, node, i, box, *result);
 }
