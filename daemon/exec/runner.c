@@ -6,7 +6,8 @@
 _Static_assert(sizeof(struct stage) <= MAP_BYTES_FOR_STEP, "the planner's bound");
 
 enum {
-    /* A row this long is worth aligning, and writing past the cache. */
+    /* A row this long is worth aligning and streaming. One of whole cache lines may be half that.
+     */
     LONG_ROW_BLOCKS = 8,
 };
 
@@ -110,8 +111,7 @@ static void link_stages(struct runner *runner, struct evaluation *evaluation)
     runner->run = find_program_loop(runner);
 }
 
-/* The part of a cache line at each end of a row is written plainly, which only a long row pays for.
- */
+/* Part of a cache line at either end of a row is written plainly, so only a long row gains. */
 static bool suits_streaming(const struct runner *runner, size_t row_length)
 {
     const struct runner_stream *result = &runner->streams[runner->program->operand_count];

@@ -31,7 +31,7 @@ enum image_precision {
     IMAGE_DOUBLE = 8,
 };
 
-/* Takes `count` elements of `size` bytes from anywhere in a row. */
+/* Takes `count` elements of `size` bytes from a row. No run starts before the one before it. */
 struct image_gather {
     int size;
     int count;

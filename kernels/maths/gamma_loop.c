@@ -59,6 +59,7 @@ SIMD_INLINE void finish_group(struct form form, struct curve curve, group x, cha
     x = gamma_quickly(x, curve.exponent);
     if (form.clips)
         x = GROUP_OF(clip_positive(x.v[i], curve));
+    /* GROUP_OF stands in for a loop, which would put the group in memory. */
     if (streams)
         (void)GROUP_OF((vu8_store_streaming(to + i * VECTOR_BYTES, (vu8)x.v[i]), x.v[i]));
     else

@@ -94,6 +94,7 @@ SIMD_INLINE struct partial join_whole_group(struct reducer reducer, const struct
 {
     prefetch_ahead(job, from);
     vu8 x[GROUP_VECTORS];
+    /* A pairwise sum shuffles each vector twice, and the compiler would load it for each. */
     UNROLLED
     for (int i = 0; i < GROUP_VECTORS; i++)
         x[i] = is_pairwise(reducer) ? vu8_load_once(from + i * VECTOR_BYTES)

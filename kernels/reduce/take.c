@@ -1,6 +1,7 @@
 /*
  * Look-ups. A client can rewrite its indices at any moment, so each is loaded once, in a vector,
- * and clamped there before anything depends on it.
+ * and clamped there before anything depends on it. A byte needs neither care if the table has 256
+ * entries, since no value of it leaves the table.
  *
  * A small table of short entries is split into one table for each byte of an entry, and looked up
  * by shuffles. Any other is read entry by entry, which no gather instruction does much faster.

@@ -280,7 +280,7 @@ SIMD_INLINE void max_any_planes(const struct window_block *block, struct row_sha
         max_planes(*block, shape, 2, false, streams);
 }
 
-/* Rows may end within a cache line, since the next row streams the rest. */
+/* Rows may end within a cache line: when they have no gaps, the next row streams the rest. */
 static bool can_stream(const struct window_block *block)
 {
     ptrdiff_t places = (ptrdiff_t)block->to.data | block->to.pitch | block->to_plane_pitch;

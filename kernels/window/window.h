@@ -160,7 +160,7 @@ struct window_kernels {
     void (*divide)(const struct division *division);
     /*
      * For one channel of i8 or u8, where both strides are 1 or both are 2. False, with nothing
-     * done, for a few rare paddings. It tests the rows itself before it streams.
+     * done, for a few rare paddings. Its rows need not be whole lines: it tests them.
      */
     bool (*max3x3)(const struct window_block *block, bool is_signed, bool streams);
     /* From f32. */

@@ -161,6 +161,7 @@ static void compute_rows(const struct job *job, char *to, ptrdiff_t pitch, struc
     int64_t copied_row = -1;
     for (ptrdiff_t i = 0; i < count; i++) {
         struct image_taps taps = next;
+        /* Past the last row, these taps only aim a prefetch. */
         next = image_axis_taps(rows, first + i + 1);
         strip.rows_ahead = job->input->resident ? (ptrdiff_t)(next.first - taps.first) : 0;
         char *row = to + i * pitch;
