@@ -119,8 +119,5 @@ struct value function_where(struct call *call)
 
 struct value function_cast(struct call *call)
 {
-    struct compiler *compiler = call->compiler;
-    enum td_dtype dtype = call->function->variant;
-    struct node *x = value_tensor(compiler, &call->arguments[0], dtype);
-    return value_of_tensor(build_cast(compiler, x, dtype));
+    return value_of_tensor(promote(call->compiler, &call->arguments[0], call->function->variant));
 }
