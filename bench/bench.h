@@ -8,6 +8,8 @@
  */
 #pragma once
 
+#include "kernels/cache_line.h"
+
 #include <stdbool.h>
 #include <stdio.h>
 #include <sys/types.h>
@@ -19,7 +21,6 @@ enum {
     MAX_RIVALS = 32,
     MAX_NAME_BYTES = 64,
     MAX_THREADS = 64,
-    CACHE_LINE = 64,
 };
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))

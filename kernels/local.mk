@@ -38,7 +38,7 @@ NEON_CFLAGS = $(KERNEL_CFLAGS) -DISA_NEON
 KERNEL_LIBS = libkernels.a libkernels_generic.a
 noinst_LIBRARIES += $(KERNEL_LIBS)
 
-libkernels_a_SOURCES = kernels/available.c kernels/kernels.h kernels/view.h
+libkernels_a_SOURCES = kernels/available.c kernels/cache_line.h kernels/kernels.h kernels/view.h
 libkernels_a_CFLAGS = $(KERNEL_CFLAGS)
 
 libkernels_generic_a_SOURCES = $(KERNEL_SOURCES)

@@ -2,10 +2,7 @@
 #pragma once
 
 #include "daemon/exec/evaluate.h"
-
-enum {
-    LINE_BYTES = 64,
-};
+#include "kernels/cache_line.h"
 
 static inline bool evaluation_streams_to(const struct evaluation *evaluation, const void *data)
 {
@@ -15,7 +12,7 @@ static inline bool evaluation_streams_to(const struct evaluation *evaluation, co
 /* A cache line that is partly streamed and partly stored costs as much as dozens. */
 static inline bool rows_are_lines(const void *first, ptrdiff_t pitch, size_t row_bytes)
 {
-    return ((uintptr_t)first | (size_t)pitch | row_bytes) % LINE_BYTES == 0;
+    return ((uintptr_t)first | (size_t)pitch | row_bytes) % CACHE_LINE == 0;
 }
 
 static inline void evaluate_copy(const struct evaluation *evaluation, const struct view *to,

@@ -6,8 +6,7 @@
 _Static_assert(sizeof(struct stage) <= MAP_BYTES_FOR_STEP, "the planner's bound");
 
 enum {
-    /* A row this long is worth aligning and streaming. One of whole cache lines may be half that.
-     */
+    /* A row this long is worth aligning and streaming. Half will do if it is whole cache lines. */
     LONG_ROW_BLOCKS = 8,
 };
 
@@ -211,7 +210,7 @@ static void run_edge(const struct runner *runner, size_t first, size_t count, si
 {
     /* A whole block that overlaps its neighbour is cheaper, unless it splits a streamed line. */
     size_t result_size = runner->streams[runner->program->operand_count].element_size;
-    bool splits_line = runner->streaming && count * result_size % LINE_BYTES != 0;
+    bool splits_line = runner->streaming && count * result_size % CACHE_LINE != 0;
     if (runner->in_place || splits_line || row_length < runner->block)
         run_padded_block(runner, first, count);
     else
@@ -222,7 +221,7 @@ static void run_edge(const struct runner *runner, size_t first, size_t count, si
 static size_t count_unaligned(const struct runner *runner, size_t count)
 {
     const struct runner_stream *result = &runner->streams[runner->program->operand_count];
-    size_t unaligned_bytes = -(uintptr_t)result->row % LINE_BYTES;
+    size_t unaligned_bytes = -(uintptr_t)result->row % CACHE_LINE;
     if (unaligned_bytes == 0 || count < LONG_ROW_BLOCKS * runner->block)
         return 0;
     size_t unaligned = unaligned_bytes / result->element_size;

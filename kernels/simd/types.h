@@ -5,6 +5,8 @@
  */
 #pragma once
 
+#include "kernels/cache_line.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -19,10 +21,6 @@
 #else
 #define UNROLLED _Pragma("GCC unroll 16")
 #endif
-
-enum {
-    CACHE_LINE = 64,
-};
 
 typedef float vf32 __attribute__((vector_size(VECTOR_BYTES)));
 typedef int32_t vi32 __attribute__((vector_size(VECTOR_BYTES)));
