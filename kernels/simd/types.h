@@ -18,6 +18,9 @@
 #ifdef __clang__
 /* clang unrolls short loops unasked. Asked, it does so before inlining, which takes minutes. */
 #define UNROLLED
+#elif !defined(__SSE2__) && !defined(__ARM_NEON)
+/* With no vector unit a vector is many registers, and unrolled code is six times as large. */
+#define UNROLLED
 #else
 #define UNROLLED _Pragma("GCC unroll 16")
 #endif
