@@ -37,8 +37,19 @@ static struct node *rewrite(const struct rewriting *rewriting, rewrite_rule *rul
     return rewritten;
 }
 
-void rewrite_graph(struct compiler *compiler, rewrite_rule *rule)
+static bool has_node_of(const struct compiler *compiler, enum node_kind kind)
 {
+    for (int i = 0; i < compiler->node_count; i++) {
+        if (compiler->nodes[i]->type->kind == kind)
+            return true;
+    }
+    return false;
+}
+
+void rewrite_graph(struct compiler *compiler, enum node_kind kind, rewrite_rule *rule)
+{
+    if (!has_node_of(compiler, kind))
+        return;
     size_t count = (size_t)compiler->node_count;
     struct rewriting rewriting = {
         .compiler = compiler,

@@ -16,4 +16,5 @@ struct rewriting {
 typedef struct node *rewrite_rule(const struct rewriting *rewriting, const struct node *user,
                                   const struct node *input);
 
-void rewrite_graph(struct compiler *compiler, rewrite_rule *rule);
+/* The rule concerns nodes of one kind, so a graph with none is left as it is. */
+void rewrite_graph(struct compiler *compiler, enum node_kind kind, rewrite_rule *rule);

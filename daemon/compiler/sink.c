@@ -69,5 +69,5 @@ static struct node *rewrite_input(const struct rewriting *rewriting, const struc
 
 void sink_views(struct compiler *compiler)
 {
-    rewrite_graph(compiler, rewrite_input);
+    rewrite_graph(compiler, NODE_VIEW, rewrite_input);
 }

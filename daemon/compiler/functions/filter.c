@@ -85,7 +85,7 @@ static struct node *fuse_cast(const struct rewriting *rewriting, const struct no
 
 void fuse_filter_casts(struct compiler *compiler)
 {
-    rewrite_graph(compiler, fuse_cast);
+    rewrite_graph(compiler, NODE_FILTER, fuse_cast);
 }
 
 static struct node *read_weights(struct call *call)

@@ -151,5 +151,5 @@ static struct node *share_input(const struct rewriting *rewriting, const struct 
 
 void share_reductions(struct compiler *compiler)
 {
-    rewrite_graph(compiler, share_input);
+    rewrite_graph(compiler, NODE_REDUCE, share_input);
 }
