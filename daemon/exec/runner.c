@@ -259,6 +259,17 @@ void runner_run_row(const struct runner *runner, size_t count)
         run_edge(runner, count - tail, tail, count);
 }
 
+void runner_run_aside(const struct runner *runner, void *results, size_t count)
+{
+    struct runner_stream *result = &runner->streams[runner->program->operand_count];
+    char *row = result->row;
+    struct runner cached = *runner;
+    cached.streaming = false;
+    result->row = results;
+    runner_run_row(&cached, count);
+    result->row = row;
+}
+
 static void skip_rows(const struct runner *runner, ptrdiff_t rows)
 {
     for (int i = 0; i < runner->program->stream_count; i++)

@@ -46,5 +46,8 @@ void runner_link(struct runner *runner, struct evaluation *evaluation, size_t ro
 
 void runner_run_row(const struct runner *runner, size_t count);
 
+/* Runs the start of the row, but puts the only result's elements in a buffer of the caller's. */
+void runner_run_aside(const struct runner *runner, void *results, size_t count);
+
 /* Leaves the streams at the first row. */
 void runner_run_rows(const struct runner *runner, size_t count, ptrdiff_t rows);

@@ -42,7 +42,7 @@ bool tabulating_pays(const struct runner *runner, size_t count)
 void tabulate_row(const struct runner *runner, const struct kernels *kernels, size_t count)
 {
     struct runner_stream *operand = only_stream(runner);
-    struct runner_stream *result = &runner->streams[runner->program->operand_count];
+    const struct runner_stream *result = &runner->streams[runner->program->operand_count];
     uint8_t values[ENTRIES];
     _Alignas(64) char table[ENTRIES * sizeof(float)];
     for (int i = 0; i < ENTRIES; i++)
@@ -60,11 +60,7 @@ void tabulate_row(const struct runner *runner, const struct kernels *kernels, si
     };
     char *indices = operand->row;
     operand->row = (char *)values;
-    result->row = table;
-    struct runner cached = *runner;
-    cached.streaming = false;
-    runner_run_row(&cached, ENTRIES);
+    runner_run_aside(runner, table, ENTRIES);
     operand->row = indices;
-    result->row = job.to;
     kernels->reduce->take_u8(&job);
 }

@@ -24,13 +24,10 @@ SIMD_INLINE struct source source_of(const struct image_rows *rows, const struct 
 /* Rows of bytes end before hardware has learnt to follow them. Those of floats do not. */
 SIMD_INLINE void prefetch_next_rows(struct source source, int bytes)
 {
-    if (source.ahead == 0)
+    if (source.ahead == 0 || VECTOR_BYTES == 16)
         return;
-    for (int row = 0; row < source.rows; row++) {
-        UNROLLED
-        for (int at = 0; at < bytes; at += CACHE_LINE)
-            prefetch_if_wide(source.from + source.ahead + row * source.pitch + at);
-    }
+    for (int row = 0; row < source.rows; row++)
+        prefetch_run(source.from + source.ahead + row * source.pitch, bytes);
 }
 
 /* The address of a row's elements, or of a padded copy of them. */

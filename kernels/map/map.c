@@ -17,10 +17,8 @@ static double look_up_work(size_t entry_bytes)
 
 static void run(const struct stage *program, size_t count, size_t block)
 {
-    const vf32 empty[STAGE_VECTORS] = {{0}};
-    stage_entry *first = (stage_entry *)program->run;
     for (size_t index = 0; index < count; index += block)
-        first(program, index, BLOCK_ARGUMENTS(empty));
+        run_stages(program, index);
     vectors_done();
 }
 

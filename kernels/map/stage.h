@@ -58,6 +58,13 @@ SIMD_INLINE void pass_on(stage_function run, const struct stage *stage, size_t i
     ((stage_entry *)run)(stage, index, BLOCK_ARGUMENTS(v));
 }
 
+/* Takes one block through a whole program. */
+SIMD_INLINE void run_stages(const struct stage *program, size_t index)
+{
+    const vf32 empty[STAGE_VECTORS] = {{0}};
+    ((stage_entry *)program->run)(program, index, BLOCK_ARGUMENTS(empty));
+}
+
 #define STAGE_BODY(name)                                                            \
     SIMD_INLINE void name##_body(const struct stage *stage __attribute__((unused)), \
                                  size_t index __attribute__((unused)), vf32 v[STAGE_VECTORS])

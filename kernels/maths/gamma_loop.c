@@ -100,10 +100,9 @@ SIMD_INLINE void run_form(struct form form, const struct stage *program, size_t 
         ISA_SYMBOL(i32_stages).start[TD_F32](program, count, block);
         return;
     }
-    const vf32 empty[STAGE_VECTORS] = {{0}};
     for (size_t index = 0; (index = run_ordinary_blocks(form, program, index, count)) < count;
          index += block)
-        ((stage_entry *)program->run)(program, index, BLOCK_ARGUMENTS(empty));
+        run_stages(program, index);
     vectors_done();
 }
 

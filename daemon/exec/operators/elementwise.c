@@ -110,10 +110,7 @@ static void fill_row(const struct traversal *traversal, size_t length)
     struct view row = {runner->streams[index].row,
                        td_layout_dense(runner->program->streams[index]->dtype, &shape)};
     _Alignas(float) char value[sizeof(float)];
-    runner->streams[index].row = value;
-    runner_run_row(runner, 1);
-    runner->streams[index].row = row.data;
-
+    runner_run_aside(runner, value, 1);
     struct view repeated = {value, {.dtype = row.layout.dtype, .shape = shape}};
     evaluate_copy(traversal->evaluation, &row, &repeated);
 }

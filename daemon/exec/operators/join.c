@@ -12,33 +12,38 @@ static int64_t count_before(const struct box *box, int axis, int64_t position)
     return count < box->count[axis] ? count : box->count[axis];
 }
 
-/* What a box takes of one piece, counted from the piece's origin. It may be empty. */
-static struct box part_of_piece(const struct node *join, int index, const struct box *box)
+/* What a box takes of one piece. It may be empty. */
+struct share {
+    /* Counted from the piece's origin. */
+    struct box part;
+    /* How many of the box's elements come before it along each axis. */
+    int64_t before[TD_MAX_RANK];
+};
+
+static struct share share_of_piece(const struct node *join, int index, const struct box *box)
 {
     const struct origin *origin = (const struct origin *)join->parameters + index;
-    struct box part = *box;
+    struct share share = {.part = *box};
     for (int axis = 0; axis < box->rank; axis++) {
         int64_t position = origin->position[axis];
         int64_t first = count_before(box, axis, position);
         int64_t end = count_before(box, axis, position + join->inputs[index]->shape.size[axis]);
-        part.start[axis] += first * box->step[axis] - position;
-        part.count[axis] = end - first;
+        share.before[axis] = first;
+        share.part.start[axis] += first * box->step[axis] - position;
+        share.part.count[axis] = end - first;
     }
-    return part;
+    return share;
 }
 
 static void evaluate_piece(struct evaluation *evaluation, const struct node *join, int index,
                            const struct box *box, struct view result)
 {
-    struct box part = part_of_piece(join, index, box);
-    if (box_elements(&part) == 0)
+    struct share share = share_of_piece(join, index, box);
+    if (box_elements(&share.part) == 0)
         return;
-    const struct origin *origin = (const struct origin *)join->parameters + index;
-    for (int axis = 0; axis < box->rank; axis++) {
-        int64_t first = count_before(box, axis, origin->position[axis]);
-        result = view_slice(result, axis, first, part.count[axis]);
-    }
-    evaluate_into(evaluation, join->inputs[index], &part, &result);
+    for (int axis = 0; axis < box->rank; axis++)
+        result = view_slice(result, axis, share.before[axis], share.part.count[axis]);
+    evaluate_into(evaluation, join->inputs[index], &share.part, &result);
 }
 
 static bool repeats_one_element(const struct node *piece)
@@ -59,7 +64,7 @@ bool fetch_border(const struct evaluation *evaluation, const struct node *join,
         const struct node *piece = join->inputs[i];
         if (!repeats_one_element(piece))
             continue;
-        struct box part = part_of_piece(join, i, box);
+        struct box part = share_of_piece(join, i, box).part;
         if (box_elements(&part) == box_elements(box)) {
             *border = evaluate_placement(evaluation, piece->dtype, &piece->placement, &part);
             return true;
