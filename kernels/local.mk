@@ -20,6 +20,7 @@ KERNEL_SOURCES = \
 	kernels/simd/elements.h \
 	kernels/simd/generic.h \
 	kernels/simd/generic_narrowing.h \
+	kernels/simd/halves.h \
 	kernels/simd/isa.h \
 	kernels/simd/lane_masks.h \
 	kernels/simd/neon.h \

@@ -73,16 +73,19 @@ static bool works_in_place(const struct runner *runner)
     return false;
 }
 
+static bool is_wider_than_first(const struct runner *runner, int stream)
+{
+    return runner->streams[stream].element_size >
+           runner->streams[runner->program->steps->index].element_size;
+}
+
 /* Prefetching a result that will stay in the cache slows its stores, unless they are the most. */
 static bool needs_prefetching(const struct runner *runner, const struct evaluation *evaluation,
                               const struct map_step *step)
 {
     if (workspace_holds(evaluation, runner->streams[step->index].row))
         return false;
-    const struct map_program *program = runner->program;
-    bool widens = runner->streams[step->index].element_size >
-                  runner->streams[program->steps->index].element_size;
-    if (step->operation == OP_STORE && !widens)
+    if (step->operation == OP_STORE && !is_wider_than_first(runner, step->index))
         return evaluation->cache_use == CACHE_STREAM;
     return evaluation->cache_use != CACHE_HOLDS_THEM;
 }
@@ -106,6 +109,8 @@ static void link_stages(struct runner *runner, struct evaluation *evaluation)
             .prefetches = is_stream && needs_prefetching(runner, evaluation, step),
         };
     }
+    runner->stages[0].waits_to_read =
+        runner->stages[0].prefetches && !is_wider_than_first(runner, program->operand_count);
     runner->stages[program->step_count].run = NULL;
     runner->run = find_program_loop(runner);
 }

@@ -114,6 +114,8 @@ struct stage {
     size_t advance;
     /* The memory is unlikely to be in the cache. If it is, hints only cost time. */
     bool prefetches;
+    /* In a first stage: the program mostly waits to read, so its blocks may go in any order. */
+    bool waits_to_read;
 };
 
 struct stage_variants {

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "kernels/map/map.h"
-#include "kernels/simd/simd.h"
+#include "kernels/simd/halves.h"
 
 #include <stdatomic.h>
 
@@ -44,7 +44,7 @@ SIMD_INLINE char *stage_stream(const struct stage *stage, size_t index, size_t e
 /* For a loop over a stream: a copy that no store can alias stays in registers. */
 SIMD_INLINE struct stage stream_of(const struct stage *stage)
 {
-    return (struct stage){NULL, stage->memory, SIZE_MAX, stage->prefetches};
+    return (struct stage){NULL, stage->memory, SIZE_MAX, .prefetches = stage->prefetches};
 }
 
 /*
@@ -91,7 +91,9 @@ SIMD_INLINE void run_stages(const struct stage *program, size_t index)
     {                                                                                \
         const struct stage first = stream_of(program);                               \
         stage_function second = program[1].run;                                      \
-        for (size_t index = 0; index < count; index += block) {                      \
+        size_t half = program->waits_to_read ? second_half(count, block) : 0;        \
+        for (size_t done = 0; done < count; done += block) {                         \
+            size_t index = in_halves(done, block, half);                             \
             vf32 v[STAGE_VECTORS];                                                   \
             name##_body(&first, index, v);                                           \
             pass_on(second, program + 1, index, v);                                  \
