@@ -25,12 +25,18 @@ struct merge_job {
     bool streams;
 };
 
+/* Memory that a kernel may overwrite, aligned to a cache line. */
+struct spare_memory {
+    char *data;
+    size_t bytes;
+};
+
 struct kernels {
     const char *name;
     /* Copies between views of one shape and dtype that share no byte. Any strides will do. */
     void (*copy)(const struct view *to, const struct view *from);
     /* The same, for a destination that is too large to stay in the cache. */
-    void (*stream)(const struct view *to, const struct view *from);
+    void (*stream)(const struct view *to, const struct view *from, struct spare_memory spare);
     void (*merge)(const struct merge_job *job);
     /* Makes visible to other threads whatever any kernel has written past the cache. */
     void (*fence)(void);

@@ -18,8 +18,9 @@ static inline bool rows_are_lines(const void *first, ptrdiff_t pitch, size_t row
 static inline void evaluate_copy(const struct evaluation *evaluation, const struct view *to,
                                  const struct view *from)
 {
+    struct spare_memory spare = {evaluation->top, (size_t)(evaluation->end - evaluation->top)};
     if (evaluation_streams_to(evaluation, to->data))
-        evaluation->kernels->stream(to, from);
+        evaluation->kernels->stream(to, from, spare);
     else
         evaluation->kernels->copy(to, from);
 }

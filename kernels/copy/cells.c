@@ -33,7 +33,8 @@ SIMD_INLINE void move_row(char *to, const char *from, struct axis row, int size,
 SIMD_INLINE void prefetch_band(const char *to, const char *from, struct axis row, struct axis rows,
                                ptrdiff_t y, int width)
 {
-    for (ptrdiff_t at = 0; at < row.count * row.to; at += CACHE_LINE)
+    /* A hint at a page that is not mapped costs a walk of the page tables each time. */
+    for (ptrdiff_t at = 0; y + ROWS_AHEAD < rows.count && at < row.count * row.to; at += CACHE_LINE)
         __builtin_prefetch(to + ROWS_AHEAD * rows.to + at, 1);
     const int cells_a_line = CACHE_LINE / width;
     for (ptrdiff_t x = y & (cells_a_line - 1); x < row.count; x += cells_a_line)

@@ -92,47 +92,120 @@ static void fold_row_into_cell(struct copy *copy)
     choose_plane(copy);
 }
 
-static void run_best_loop(struct copy *copy)
+/* Short rows of one element, as at the side of a padded table, are copies of one cell. */
+static void spread_lone_element(struct copy *copy, char spread[MOST_MOVED_BYTES])
 {
+    struct axis *row = &copy->axes[COLUMNS];
+    if (copy->rank <= ROWS || row->to != copy->size || row->count * row->to > MOST_MOVED_BYTES)
+        return;
+    for (int i = 0; i < copy->rank; i++) {
+        if (copy->axes[i].from != 0)
+            return;
+    }
+    for (int at = 0; at < MOST_MOVED_BYTES; at += VECTOR_BYTES)
+        vu8_store(spread + at, splat_cell(copy->from, copy->size));
+    copy->from = spread;
+    copy->source_end = spread + MOST_MOVED_BYTES;
+    row->from = copy->size;
+}
+
+/* The loops that can write past the cache. If none suits, the copy is left ready for the others. */
+static bool run_straight_loop(struct copy *copy)
+{
+    choose_plane(copy);
     if (is_lane_size(row_as_cell(copy)))
         fold_row_into_cell(copy);
     if (ISA_SYMBOL(copy_pixels)(copy) || ISA_SYMBOL(copy_repeated_row)(copy))
-        return;
+        return true;
     if (row_as_cell(copy) > 0)
         fold_row_into_cell(copy);
 
     /* A shuffle takes several short rows at once. */
     bool rows_are_long = copy->axes[COLUMNS].count * copy->size > MOST_MOVED_BYTES;
-    if (rows_are_long && ISA_SYMBOL(copy_rows)(copy))
-        return;
-    if (ISA_SYMBOL(copy_transposed)(copy) || ISA_SYMBOL(copy_shuffled)(copy) ||
-        ISA_SYMBOL(copy_rows)(copy))
-        return;
-    ISA_SYMBOL(copy_cells)(copy);
+    return rows_are_long && ISA_SYMBOL(copy_rows)(copy);
 }
 
-static void copy_between(const struct view *to, const struct view *from, bool streams)
+static void run_other_loop(struct copy *copy)
+{
+    if (!ISA_SYMBOL(copy_transposed)(copy) && !ISA_SYMBOL(copy_shuffled)(copy) &&
+        !ISA_SYMBOL(copy_rows)(copy))
+        ISA_SYMBOL(copy_cells)(copy);
+}
+
+static void run_best_loop(struct copy *copy)
+{
+    if (!run_straight_loop(copy))
+        run_other_loop(copy);
+}
+
+/* Rows that are an odd number of cache lines apart use all the sets of a cache. */
+static ptrdiff_t odd_lines(ptrdiff_t bytes)
+{
+    return ((bytes + CACHE_LINE - 1) / CACHE_LINE | 1) * CACHE_LINE;
+}
+
+/*
+ * A transpose writes a little of many rows in turn, so each line would be fetched to be written.
+ * It takes half the time to make the rows in the cache, and then stream them. The axes are sorted.
+ */
+static bool stream_by_way_of(const struct copy *copy, struct spare_memory spare)
+{
+    struct copy making = *copy;
+    struct copy streaming = *copy;
+    ptrdiff_t bytes = copy->size;
+    ptrdiff_t run_bytes = copy->size;
+    for (int i = 0; i < copy->rank; i++) {
+        if (copy->axes[i].to == run_bytes && bytes == run_bytes)
+            run_bytes *= copy->axes[i].count;
+        else if (bytes == run_bytes)
+            bytes = odd_lines(bytes);
+        making.axes[i].to = streaming.axes[i].from = bytes;
+        bytes *= copy->axes[i].count;
+    }
+    if (run_bytes < LEAST_STREAMED_BYTES || (size_t)bytes > spare.bytes)
+        return false;
+    making.to = spare.data;
+    making.streams = false;
+    merge_axes(&making);
+    run_best_loop(&making);
+    streaming.from = spare.data;
+    streaming.source_end = spare.data + bytes;
+    merge_axes(&streaming);
+    run_best_loop(&streaming);
+    return true;
+}
+
+static void describe(struct copy *copy, const struct view *to, const struct view *from,
+                     char spread[MOST_MOVED_BYTES])
 {
     int size = td_dtype_size(to->layout.dtype);
-    struct copy copy = {
+    *copy = (struct copy){
         .to = to->data,
         .from = from->data,
         .source_end = from->data + size,
         .size = size,
-        .streams = streams,
     };
-    sort_axes(&copy, to, from);
-    merge_axes(&copy);
-    choose_plane(&copy);
-    run_best_loop(&copy);
+    sort_axes(copy, to, from);
+    merge_axes(copy);
+    spread_lone_element(copy, spread);
 }
 
 void ISA_SYMBOL(copy_view)(const struct view *to, const struct view *from)
 {
-    copy_between(to, from, false);
+    struct copy copy;
+    char spread[MOST_MOVED_BYTES];
+    describe(&copy, to, from, spread);
+    run_best_loop(&copy);
 }
 
-void ISA_SYMBOL(stream_view)(const struct view *to, const struct view *from)
+void ISA_SYMBOL(stream_view)(const struct view *to, const struct view *from,
+                             struct spare_memory spare)
 {
-    copy_between(to, from, true);
+    struct copy sorted;
+    char spread[MOST_MOVED_BYTES];
+    describe(&sorted, to, from, spread);
+    sorted.streams = SIMD_STREAMS;
+    struct copy copy = sorted;
+    if (!run_straight_loop(&copy) && !(SIMD_STREAMS && stream_by_way_of(&sorted, spare)))
+        run_other_loop(&copy);
 }

@@ -13,6 +13,8 @@
 
 enum {
     PREFETCH_BYTES = 2048,
+    /* Streaming loses on a row that is mostly the shared cache lines at its ends. */
+    LEAST_STREAMED_BYTES = 256,
 };
 
 /* Steps count bytes. */

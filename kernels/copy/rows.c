@@ -7,8 +7,9 @@
 enum {
     /* From here on, memcpy() makes up for the call. */
     LONG_ROW_BYTES = 512,
-    /* Streaming loses on a row that is mostly the shared cache lines at its ends. */
-    LEAST_STREAMED_BYTES = 1024,
+    FOLLOWED_ROW_BYTES = 8192,
+    FOLLOWED_GAP_BYTES = 256,
+    ROWS_AHEAD = 4,
     MOST_DOUBLED_BYTES = 256,
     MOST_TOGETHER = 4,
     LINE_VECTORS = CACHE_LINE / VECTOR_BYTES,
@@ -31,6 +32,13 @@ SIMD_INLINE vu8 row_vector(const char *from, ptrdiff_t at, int step, int size)
     return step == 0 ? splat_cell(from, size) : load_stepped(from, at, step, size);
 }
 
+/* Where the piece that would be `next` is. A mirrored row is written from its end. */
+SIMD_INLINE ptrdiff_t reading_forwards(ptrdiff_t next, ptrdiff_t piece, ptrdiff_t start,
+                                       ptrdiff_t end, int step)
+{
+    return step < 0 ? start + end - piece - next : next;
+}
+
 /* A line's worth of a row, from `at`. */
 SIMD_INLINE void load_line(vu8 line[], const char *from, ptrdiff_t at, int step, int size)
 {
@@ -39,20 +47,29 @@ SIMD_INLINE void load_line(vu8 line[], const char *from, ptrdiff_t at, int step,
         line[i] = row_vector(from, at + i * VECTOR_BYTES, step, size);
 }
 
+/* The parts of cache lines at the ends of a row that is to be streamed. */
+SIMD_INLINE void prefetch_ends(const char *row, ptrdiff_t bytes)
+{
+    if ((uintptr_t)row % CACHE_LINE != 0)
+        __builtin_prefetch(row, 1);
+    if ((uintptr_t)(row + bytes) % CACHE_LINE != 0)
+        __builtin_prefetch(row + bytes, 1);
+}
+
 /*
  * For several cache lines, with no cell across two. Plain stores write the parts of lines at the
  * ends and no more: a line that is written in both ways costs as much as dozens.
  */
-SIMD_INLINE void stream_row(char *to, const char *from, ptrdiff_t bytes, int step, int size)
+SIMD_INLINE void stream_row(char *to, const char *from, ptrdiff_t bytes, ptrdiff_t ahead, int step,
+                            int size)
 {
     ptrdiff_t head = (ptrdiff_t)(-(uintptr_t)to % CACHE_LINE);
     ptrdiff_t tail = (bytes - head) % CACHE_LINE;
     vu8 line[LINE_VECTORS];
     vu8 edge[LINE_VECTORS];
-    if (tail > 0)
-        __builtin_prefetch(to + bytes - 1, 1);
-    for (ptrdiff_t at = head; at < bytes - tail; at += CACHE_LINE) {
-        prefetch_run(from + (at + STREAM_AHEAD_BYTES) * step, abs(step) * CACHE_LINE);
+    for (ptrdiff_t next = head; next < bytes - tail; next += CACHE_LINE) {
+        ptrdiff_t at = reading_forwards(next, CACHE_LINE, head, bytes - tail, step);
+        prefetch_run(from + at * step + ahead, abs(step) * CACHE_LINE);
         load_line(line, from, at, step, size);
         UNROLLED
         for (int i = 0; i < LINE_VECTORS; i++)
@@ -69,17 +86,21 @@ SIMD_INLINE void stream_row(char *to, const char *from, ptrdiff_t bytes, int ste
 }
 
 /* At least a vector. All but the first and the last are aligned, if whole cells can be. */
-SIMD_INLINE void write_row(char *to, const char *from, ptrdiff_t bytes, int step, int size)
+SIMD_INLINE void write_row(char *to, const char *from, ptrdiff_t bytes, ptrdiff_t ahead, int step,
+                           int size)
 {
     vu8 first = row_vector(from, 0, step, size);
     vu8_store(to, first);
     ptrdiff_t last = bytes - VECTOR_BYTES;
-    ptrdiff_t at = VECTOR_BYTES - (ptrdiff_t)((uintptr_t)to % VECTOR_BYTES) / size * size;
+    ptrdiff_t start = VECTOR_BYTES - (ptrdiff_t)((uintptr_t)to % VECTOR_BYTES) / size * size;
     /* Loads go ahead of the stores, so that an in-order core need not wait for each. */
     const int together = step > 1 ? 2 : MOST_TOGETHER;
-    for (; at + together * VECTOR_BYTES <= bytes; at += together * VECTOR_BYTES) {
+    const int piece = together * VECTOR_BYTES;
+    ptrdiff_t end = start + ((bytes - start) & -piece);
+    for (ptrdiff_t next = start; next < end; next += piece) {
+        ptrdiff_t at = reading_forwards(next, piece, start, end, step);
         vu8 v[MOST_TOGETHER];
-        prefetch_ahead(from + at * step, together * step * VECTOR_BYTES);
+        prefetch_run(from + at * step + ahead, abs(step) * piece);
         UNROLLED
         for (int i = 0; i < together; i++)
             v[i] = step == 0 ? first : load_stepped(from, at + i * VECTOR_BYTES, step, size);
@@ -87,13 +108,14 @@ SIMD_INLINE void write_row(char *to, const char *from, ptrdiff_t bytes, int step
         for (int i = 0; i < together; i++)
             vu8_store(to + at + i * VECTOR_BYTES, v[i]);
     }
-    for (; at < last; at += VECTOR_BYTES)
+    for (ptrdiff_t at = end; at < last; at += VECTOR_BYTES)
         vu8_store(to + at, step == 0 ? first : load_stepped(from, at, step, size));
     vu8_store(to + last, step == 0 ? first : load_stepped(from, last, step, size));
 }
 
-SIMD_INLINE void copy_row(char *to, const char *from, ptrdiff_t bytes, int step, int size,
-                          bool streams)
+/* `later_row` is 0, or leads to the row to prefetch in place of what follows this one. */
+SIMD_INLINE void copy_row(char *to, const char *from, ptrdiff_t bytes, ptrdiff_t later_row,
+                          int step, int size, bool streams)
 {
     if (step > 1) {
         /* A vector reads on to just before the next cell, so the last one goes by itself. */
@@ -101,13 +123,24 @@ SIMD_INLINE void copy_row(char *to, const char *from, ptrdiff_t bytes, int step,
         memcpy(to + bytes, from + bytes * step, (size_t)size);
     }
     if (streams && (uintptr_t)to % (unsigned)size == 0)
-        stream_row(to, from, bytes, step, size);
+        stream_row(to, from, bytes, later_row ? later_row : STREAM_AHEAD_BYTES * abs(step), step,
+                   size);
     else if (step == 0 && bytes < VECTOR_BYTES)
         vu8_store_partial(to, splat_cell(from, size), (size_t)bytes);
-    else if (step == 1 && (bytes < VECTOR_BYTES || bytes >= LONG_ROW_BYTES))
+    else if (step == 1 && (bytes < VECTOR_BYTES || (bytes >= LONG_ROW_BYTES && !later_row)))
         memcpy(to, from, (size_t)bytes);
     else
-        write_row(to, from, bytes, step, size);
+        write_row(to, from, bytes, later_row ? later_row : PREFETCH_BYTES, step, size);
+}
+
+/* Hardware follows rows that are long, or that lie close behind each other. For those, 0. */
+SIMD_INLINE ptrdiff_t find_later_row(struct axis rows, ptrdiff_t read_bytes)
+{
+    ptrdiff_t gap = rows.from - read_bytes;
+    if (rows.count == 1 || read_bytes > FOLLOWED_ROW_BYTES ||
+        (gap >= 0 && gap <= FOLLOWED_GAP_BYTES))
+        return 0;
+    return rows.from * (read_bytes > PREFETCH_BYTES / 2 ? 1 : ROWS_AHEAD);
 }
 
 SIMD_INLINE bool copy_stepped_rows(struct copy *copy, int step, int size)
@@ -116,12 +149,17 @@ SIMD_INLINE bool copy_stepped_rows(struct copy *copy, int step, int size)
     ptrdiff_t bytes = copy->axes[COLUMNS].count * copy->size;
     if (step != 0 && step != 1 && bytes < VECTOR_BYTES + (step > 1 ? size : 0))
         return false;
+    ptrdiff_t later_row = find_later_row(rows, bytes * abs(step));
     bool streams = SIMD_STREAMS && copy->streams && bytes >= LEAST_STREAMED_BYTES;
     do {
         char *to = copy->to;
         const char *from = copy->from;
-        for (ptrdiff_t row = 0; row < rows.count; row++)
-            copy_row(to + row * rows.to, from + row * rows.from, bytes, step, size, streams);
+        for (ptrdiff_t row = 0; row < rows.count; row++) {
+            if (streams)
+                prefetch_ends(to + (row + ROWS_AHEAD) * rows.to, bytes);
+            copy_row(to + row * rows.to, from + row * rows.from, bytes, later_row, step, size,
+                     streams);
+        }
     } while (copy_advance(copy, ROWS + 1));
     return true;
 }

@@ -8,9 +8,12 @@
  */
 #include "kernels/copy/loops.h"
 
+#include <stdlib.h>
+
 enum {
     /* A band reads few enough columns for their cache lines and their pages to stay at hand. */
     BAND_BYTES = 128,
+    LONG_COLUMN_BYTES = 2048,
     /* A narrower plane is as quick cell by cell. */
     LEAST_SIDE = 4,
     /* A square then hangs over this many rows or columns at most. */
@@ -114,6 +117,21 @@ SIMD_INLINE ptrdiff_t turn_whole_lines(char *to, const char *from, struct axis r
     return top;
 }
 
+/*
+ * No processor foresees so many streams. Each row of squares asks for a later line of its share of
+ * the columns: further along them if they are long, and else in the next band.
+ */
+SIMD_INLINE void prefetch_share(const char *from, struct axis rows, struct axis columns,
+                                ptrdiff_t y, int size)
+{
+    const int sharers = CACHE_LINE / PIECE_BYTES;
+    bool is_long = rows.count * size >= LONG_COLUMN_BYTES;
+    from += y * size + (is_long ? 4 * CACHE_LINE : columns.count * columns.from);
+    for (ptrdiff_t x = (size_t)y * lane_size(size) / PIECE_BYTES % sharers; x < columns.count;
+         x += sharers)
+        __builtin_prefetch(from + x * columns.from);
+}
+
 /* The last square each way moves back to overlap the one before. */
 SIMD_INLINE void turn_band(char *to, const char *from, struct axis rows, struct axis columns,
                            enum form form, bool hangs_over, int size)
@@ -127,6 +145,8 @@ SIMD_INLINE void turn_band(char *to, const char *from, struct axis rows, struct 
     for (; y < rows.count; y = next_piece(y, side, rows.count)) {
         char *row = to + y * rows.to;
         const char *column = from + y * size;
+        if (labs(columns.from) > 2 * CACHE_LINE)
+            prefetch_share(from, rows, columns, y, size);
         for (ptrdiff_t x = 0; x < last; x += width)
             turn_squares(row + x * size, column + x * columns.from, rows, columns, form, hangs_over,
                          size);

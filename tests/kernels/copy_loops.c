@@ -1,4 +1,5 @@
 /* The copy kernel by itself, on the strides that choose each of its loops, between guard pages. */
+#include "kernels/cache_line.h"
 #include "tests/kernels/harness.h"
 
 #include <criterion/criterion.h>
@@ -87,10 +88,18 @@ static void check(uint64_t *random, struct view to, struct view from, int round)
     }
     memcpy(expected, written, bytes);
 
+    /* Sometimes too little, and sometimes just enough, to make the result there first. */
+    size_t spare_bytes =
+        (bytes * (size_t)random_between(random, 3, 7) / 4 / CACHE_LINE + 1) * CACHE_LINE;
+    struct tensor spare = tensor_new(random, "spare", TD_U8,
+                                     (struct td_shape){1, {(int64_t)spare_bytes}}, STRIDES_DENSE);
     for (int way = 0; kernels_available(way / 2); way++) {
         const struct kernels *kernels = kernels_available(way / 2);
         memcpy(written, before, bytes);
-        (way % 2 ? kernels->stream : kernels->copy)(&to, &from);
+        if (way % 2)
+            kernels->stream(&to, &from, (struct spare_memory){spare.view.data, spare_bytes});
+        else
+            kernels->copy(&to, &from);
         if (memcmp(written, expected, bytes) != 0) {
             cr_assert_fail("round %d on %s%s: %s %s", round, kernels->name,
                            way % 2 ? ", streaming" : "", td_dtype_name(to.layout.dtype),
@@ -98,6 +107,7 @@ static void check(uint64_t *random, struct view to, struct view from, int round)
         }
     }
     free(before);
+    tensor_free(&spare);
     tensor_free(&source);
     tensor_free(&destination);
 }
