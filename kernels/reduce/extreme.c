@@ -193,10 +193,13 @@ SIMD_INLINE struct partial rank_groups(struct reducer reducer, const struct redu
                                        const char *from, ptrdiff_t bytes)
 {
     const struct reducer values = values_of(reducer);
-    if (is_searched_whole(reducer, bytes))
-        return find_extremes(values, job, from, from + bytes);
+    struct partial best;
+    if (is_searched_whole(reducer, bytes)) {
+        find_extremes(values, job, (struct abreast){from, bytes, .rows = 1}, &best);
+        return best;
+    }
     const int size = element_size(reducer.dtype);
-    struct partial best = {join_whole_group(values, job, from).first, vu8_splat(0)};
+    best = (struct partial){join_whole_group(values, job, from).first, vu8_splat(0)};
     /* Nothing later beats a NaN. To look in every group would slow the usual row. */
     if (reducer.dtype == TD_F32 && has_nan(best.first))
         return best;

@@ -6,12 +6,22 @@
 #pragma once
 
 #include "kernels/reduce/reducer.h"
+#include "kernels/simd/halves.h"
 #include "kernels/simd/pixels.h"
 #include "kernels/simd/sums.h"
 
 enum {
     GROUP_BYTES = GROUP_VECTORS * VECTOR_BYTES,
     MOST_ROW_GROUPS = REDUCE_LONGEST_ROW * sizeof(float) / GROUP_BYTES,
+    MOST_ABREAST = READS_IN_HALVES ? 2 : 1,
+};
+
+/* Rows that are read in turns, a group at a time, for the reason that halves.h gives. */
+struct abreast {
+    const char *from;
+    ptrdiff_t bytes;
+    int rows;
+    ptrdiff_t pitch;
 };
 
 static const uint8_t counting[REDUCE_LEAST_ROW_BYTES] = {
@@ -132,6 +142,20 @@ SIMD_INLINE struct partial join_last_group(struct reducer reducer, const struct 
 /* Goes on up the tree until one vector is left. One with no neighbour is paired with zeros. */
 SIMD_INLINE vu8 add_groups(vf32 sums[], int count, vf32 last)
 {
+    for (; count >= GROUP_VECTORS; count /= GROUP_VECTORS) {
+        const int left_over = count % GROUP_VECTORS;
+        vf32 rest[GROUP_VECTORS];
+        UNROLLED
+        for (int i = 0; i < GROUP_VECTORS; i++) {
+            if (i < left_over)
+                rest[i] = sums[count - left_over + i];
+            else
+                rest[i] = i == left_over ? last : vf32_splat(0);
+        }
+        last = vf32_add_eights(rest);
+        for (int i = 0; i < count / GROUP_VECTORS; i++)
+            sums[i] = vf32_add_eights(sums + GROUP_VECTORS * i);
+    }
     for (; count > 0; count /= 2) {
         last = count % 2 ? vf32_add_neighbours(sums[count - 1], last)
                          : vf32_add_neighbours(last, vf32_splat(0));
@@ -142,23 +166,30 @@ SIMD_INLINE vu8 add_groups(vf32 sums[], int count, vf32 last)
     return (vu8)vf32_add(last, vf32_splat(0));
 }
 
-SIMD_INLINE struct partial sum_pairwise(struct reducer reducer, const struct reduce_job *job,
-                                        const char *at, const char *end)
+SIMD_INLINE void sum_pairwise(struct reducer reducer, const struct reduce_job *job,
+                              struct abreast set, struct partial sums[])
 {
-    vf32 first[MOST_ROW_GROUPS];
-    vf32 second[MOST_ROW_GROUPS];
+    vf32 first[MOST_ABREAST][MOST_ROW_GROUPS];
+    vf32 second[MOST_ABREAST][MOST_ROW_GROUPS];
+    const char *at = set.from;
+    const char *end = at + set.bytes;
     int count = 0;
     for (; end - at > GROUP_BYTES; at += GROUP_BYTES, count++) {
-        struct partial sum = join_whole_group(reducer, job, at);
-        first[count] = (vf32)sum.first;
-        if (has_second(reducer))
-            second[count] = (vf32)sum.second;
+        UNROLLED
+        for (int i = 0; i < set.rows; i++) {
+            struct partial sum = join_whole_group(reducer, job, at + i * set.pitch);
+            first[i][count] = (vf32)sum.first;
+            if (has_second(reducer))
+                second[i][count] = (vf32)sum.second;
+        }
     }
-    struct partial sum = join_last_group(reducer, job, at, end);
-    sum.first = add_groups(first, count, (vf32)sum.first);
-    if (has_second(reducer))
-        sum.second = add_groups(second, count, (vf32)sum.second);
-    return sum;
+    UNROLLED
+    for (int i = 0; i < set.rows; i++) {
+        sums[i] = join_last_group(reducer, job, at + i * set.pitch, end + i * set.pitch);
+        sums[i].first = add_groups(first[i], count, (vf32)sums[i].first);
+        if (has_second(reducer))
+            sums[i].second = add_groups(second[i], count, (vf32)sums[i].second);
+    }
 }
 
 SIMD_INLINE struct reducer widened(struct reducer reducer)
@@ -167,46 +198,70 @@ SIMD_INLINE struct reducer widened(struct reducer reducer)
     return reducer;
 }
 
-SIMD_INLINE struct partial sum_in_any_order(struct reducer reducer, const struct reduce_job *job,
-                                            const char *at, const char *end)
-{
-    const char *last = at + (size_t)(end - at - 1) / GROUP_BYTES * GROUP_BYTES;
-    struct partial result = join_last_group(reducer, job, last, end);
-    for (; at < last; at += GROUP_BYTES)
-        result = partial_combine(widened(reducer), result, join_whole_group(reducer, job, at));
-    return result;
-}
-
-/* An element may count twice, so the last vector overlaps the others. */
-SIMD_INLINE struct partial find_extremes(struct reducer reducer, const struct reduce_job *job,
-                                         const char *at, const char *end)
-{
-    struct partial result = start_from(reducer, job, vu8_load(end - VECTOR_BYTES));
-    for (; end - at >= GROUP_BYTES; at += GROUP_BYTES)
-        result = partial_combine(reducer, result, join_whole_group(reducer, job, at));
-    prefetch_ahead(job, at);
-    for (; end - at > VECTOR_BYTES; at += VECTOR_BYTES)
-        result = partial_combine(reducer, result, start_from(reducer, job, vu8_load(at)));
-    return result;
-}
-
-/* For a vector's worth of bytes or more. The lanes are still to be combined. */
-SIMD_INLINE struct partial reduce_to_lanes(struct reducer reducer, const struct reduce_job *job,
-                                           const char *from, const char *end)
-{
-    if (is_pairwise(reducer))
-        return sum_pairwise(reducer, job, from, end);
-    if (is_sum(reducer))
-        return sum_in_any_order(reducer, job, from, end);
-    return find_extremes(reducer, job, from, end);
-}
-
 /* The compiler would work out an unused second member, to store it in an array. */
 SIMD_INLINE struct partial used_part(struct reducer reducer, struct partial partial)
 {
     if (reduction_result_planes(reducer.reduction) == 1)
         partial.second = vu8_splat(0);
     return partial;
+}
+
+/* Takes whole groups into the results, up to `end` in the first row. */
+SIMD_INLINE void take_in_groups(struct reducer reducer, const struct reduce_job *job,
+                                struct abreast set, const char *end, struct partial results[])
+{
+    for (const char *at = set.from; at < end; at += GROUP_BYTES) {
+        UNROLLED
+        for (int i = 0; i < set.rows; i++) {
+            struct partial group = join_whole_group(reducer, job, at + i * set.pitch);
+            results[i] = used_part(reducer, partial_combine(widened(reducer), results[i], group));
+        }
+    }
+}
+
+SIMD_INLINE void sum_in_any_order(struct reducer reducer, const struct reduce_job *job,
+                                  struct abreast set, struct partial sums[])
+{
+    const char *last = set.from + (size_t)(set.bytes - 1) / GROUP_BYTES * GROUP_BYTES;
+    const char *end = set.from + set.bytes;
+    UNROLLED
+    for (int i = 0; i < set.rows; i++)
+        sums[i] = join_last_group(reducer, job, last + i * set.pitch, end + i * set.pitch);
+    take_in_groups(reducer, job, set, last, sums);
+}
+
+/* An element may count twice, so the last vector overlaps the others. */
+SIMD_INLINE void find_extremes(struct reducer reducer, const struct reduce_job *job,
+                               struct abreast set, struct partial results[])
+{
+    const ptrdiff_t grouped = set.bytes & -GROUP_BYTES;
+    const ptrdiff_t last = set.bytes - VECTOR_BYTES;
+    UNROLLED
+    for (int i = 0; i < set.rows; i++)
+        results[i] = start_from(reducer, job, vu8_load(set.from + i * set.pitch));
+    take_in_groups(reducer, job, set, set.from + grouped, results);
+    UNROLLED
+    for (int i = 0; i < set.rows; i++) {
+        const char *row = set.from + i * set.pitch;
+        struct partial result = results[i];
+        prefetch_ahead(job, row + grouped);
+        for (const char *at = row + grouped; at < row + last; at += VECTOR_BYTES)
+            result = partial_combine(reducer, result, start_from(reducer, job, vu8_load(at)));
+        results[i] =
+            partial_combine(reducer, result, start_from(reducer, job, vu8_load(row + last)));
+    }
+}
+
+/* For a vector's worth of bytes or more. The lanes are still to be combined. */
+SIMD_INLINE void reduce_to_lanes(struct reducer reducer, const struct reduce_job *job,
+                                 struct abreast set, struct partial results[])
+{
+    if (is_pairwise(reducer))
+        sum_pairwise(reducer, job, set, results);
+    else if (is_sum(reducer))
+        sum_in_any_order(reducer, job, set, results);
+    else
+        find_extremes(reducer, job, set, results);
 }
 
 /* Combines each row's lanes, in steps that the rows share. Row i's result is in lane i. */
@@ -224,13 +279,33 @@ SIMD_INLINE struct partial combine_rows(struct reducer reducer, struct partial r
     return rows[0];
 }
 
+/* Only for floats, which most often outgrow the cache: each loop for pairs doubles the code. */
+SIMD_INLINE bool reads_in_pairs(struct reducer reducer, const struct reduce_job *job,
+                                ptrdiff_t bytes)
+{
+    return reducer.dtype == TD_F32 && job->prefetches &&
+           second_half((size_t)bytes, GROUP_BYTES) > 0;
+}
+
 SIMD_INLINE struct partial reduce_some_rows(struct reducer reducer, const struct reduce_job *job,
                                             const char *from, int count)
 {
     const ptrdiff_t bytes = job->rows * element_size(reducer.dtype);
     struct partial rows[LANES_8];
-    for (int i = 0; i < count; i++, from += job->from_matrix_pitch)
-        rows[i] = used_part(reducer, reduce_to_lanes(reducer, job, from, from + bytes));
+    const ptrdiff_t pitch = job->from_matrix_pitch;
+    const int pairs = reads_in_pairs(reducer, job, bytes * count) ? count / 2 : 0;
+    struct partial results[MOST_ABREAST];
+    for (int i = 0; i < pairs; i++) {
+        struct abreast pair = {from + i * pitch, bytes, MOST_ABREAST, pairs * pitch};
+        reduce_to_lanes(reducer, job, pair, results);
+        rows[i] = used_part(reducer, results[0]);
+        rows[pairs + i] = used_part(reducer, results[MOST_ABREAST - 1]);
+    }
+    from += 2 * pairs * pitch;
+    for (int i = 2 * pairs; i < count; i++, from += pitch) {
+        reduce_to_lanes(reducer, job, (struct abreast){from, bytes, .rows = 1}, results);
+        rows[i] = used_part(reducer, results[0]);
+    }
     return combine_rows(widened(reducer), rows, count);
 }
 
