@@ -33,7 +33,6 @@ SIMD_INLINE void move_row(char *to, const char *from, struct axis row, int size,
 SIMD_INLINE void prefetch_band(const char *to, const char *from, struct axis row, struct axis rows,
                                ptrdiff_t y, int width)
 {
-    /* A hint at a page that is not mapped costs a walk of the page tables each time. */
     for (ptrdiff_t at = 0; y + ROWS_AHEAD < rows.count && at < row.count * row.to; at += CACHE_LINE)
         __builtin_prefetch(to + ROWS_AHEAD * rows.to + at, 1);
     const int cells_a_line = CACHE_LINE / width;

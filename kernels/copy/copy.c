@@ -162,7 +162,7 @@ static bool stream_by_way_of(const struct copy *copy, struct spare_memory spare)
         making.axes[i].to = streaming.axes[i].from = bytes;
         bytes *= copy->axes[i].count;
     }
-    if (run_bytes < LEAST_STREAMED_BYTES || (size_t)bytes > spare.bytes)
+    if (run_bytes < LONG_ROW_BYTES || (size_t)bytes > spare.bytes)
         return false;
     making.to = spare.data;
     making.streams = false;

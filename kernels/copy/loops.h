@@ -5,6 +5,9 @@
  * The two sides share no byte, so a loop ends by moving its last vector back to overlap the one
  * before, and needs no tail. It never writes the gaps in the destination. It may read those in the
  * source, but must not store them even for a moment: in a workspace they can be another client's.
+ *
+ * Prefetches stay close to the two sides. One at a page that is not mapped walks the page tables,
+ * and costs as much as copying a kilobyte.
  */
 #pragma once
 
@@ -13,8 +16,8 @@
 
 enum {
     PREFETCH_BYTES = 2048,
-    /* Streaming loses on a row that is mostly the shared cache lines at its ends. */
-    LEAST_STREAMED_BYTES = 256,
+    /* A shorter row is mostly the cache lines at its ends, and not worth aligning or streaming. */
+    LONG_ROW_BYTES = 256,
 };
 
 /* Steps count bytes. */

@@ -6,7 +6,7 @@
 
 enum {
     /* From here on, memcpy() makes up for the call. */
-    LONG_ROW_BYTES = 512,
+    MEMCPY_BYTES = 512,
     FOLLOWED_ROW_BYTES = 8192,
     FOLLOWED_GAP_BYTES = 256,
     ROWS_AHEAD = 4,
@@ -85,13 +85,22 @@ SIMD_INLINE void stream_row(char *to, const char *from, ptrdiff_t bytes, ptrdiff
     }
 }
 
-/* At least a vector. All but the first and the last are aligned, if whole cells can be. */
-SIMD_INLINE void write_row(char *to, const char *from, ptrdiff_t bytes, ptrdiff_t ahead, int step,
-                           int size)
+/* From `at` to the end of a row of at least a vector. */
+SIMD_INLINE void finish_row(char *to, const char *from, ptrdiff_t at, ptrdiff_t bytes, int step,
+                            int size)
+{
+    ptrdiff_t last = bytes - VECTOR_BYTES;
+    for (; at < last; at += VECTOR_BYTES)
+        vu8_store(to + at, row_vector(from, at, step, size));
+    vu8_store(to + last, row_vector(from, last, step, size));
+}
+
+/* All its vectors but the first and the last are aligned, if whole cells can be. */
+SIMD_INLINE void write_long_row(char *to, const char *from, ptrdiff_t bytes, ptrdiff_t ahead,
+                                int step, int size)
 {
     vu8 first = row_vector(from, 0, step, size);
     vu8_store(to, first);
-    ptrdiff_t last = bytes - VECTOR_BYTES;
     ptrdiff_t start = VECTOR_BYTES - (ptrdiff_t)((uintptr_t)to % VECTOR_BYTES) / size * size;
     /* Loads go ahead of the stores, so that an in-order core need not wait for each. */
     const int together = step > 1 ? 2 : MOST_TOGETHER;
@@ -108,39 +117,59 @@ SIMD_INLINE void write_row(char *to, const char *from, ptrdiff_t bytes, ptrdiff_
         for (int i = 0; i < together; i++)
             vu8_store(to + at + i * VECTOR_BYTES, v[i]);
     }
-    for (ptrdiff_t at = end; at < last; at += VECTOR_BYTES)
-        vu8_store(to + at, step == 0 ? first : load_stepped(from, at, step, size));
-    vu8_store(to + last, step == 0 ? first : load_stepped(from, last, step, size));
+    finish_row(to, from, end, bytes, step, size);
 }
 
-/* `later_row` is 0, or leads to the row to prefetch in place of what follows this one. */
-SIMD_INLINE void copy_row(char *to, const char *from, ptrdiff_t bytes, ptrdiff_t later_row,
-                          int step, int size, bool streams)
+/* A vector reads on to just before the next cell, so the last goes by itself. Returns the rest. */
+SIMD_INLINE ptrdiff_t move_last_cell(char *to, const char *from, ptrdiff_t bytes, int step,
+                                     int size)
 {
-    if (step > 1) {
-        /* A vector reads on to just before the next cell, so the last one goes by itself. */
-        bytes -= size;
-        memcpy(to + bytes, from + bytes * step, (size_t)size);
-    }
-    if (streams && (uintptr_t)to % (unsigned)size == 0)
-        stream_row(to, from, bytes, later_row ? later_row : STREAM_AHEAD_BYTES * abs(step), step,
-                   size);
-    else if (step == 0 && bytes < VECTOR_BYTES)
-        vu8_store_partial(to, splat_cell(from, size), (size_t)bytes);
-    else if (step == 1 && (bytes < VECTOR_BYTES || (bytes >= LONG_ROW_BYTES && !later_row)))
-        memcpy(to, from, (size_t)bytes);
-    else
-        write_row(to, from, bytes, later_row ? later_row : PREFETCH_BYTES, step, size);
+    if (step <= 1)
+        return bytes;
+    bytes -= size;
+    memcpy(to + bytes, from + bytes * step, (size_t)size);
+    return bytes;
 }
 
-/* Hardware follows rows that are long, or that lie close behind each other. For those, 0. */
-SIMD_INLINE ptrdiff_t find_later_row(struct axis rows, ptrdiff_t read_bytes)
+SIMD_INLINE void copy_short_rows(char *to, const char *from, struct axis rows, ptrdiff_t bytes,
+                                 int step, int size)
+{
+    for (; rows.count > 0; rows.count--, to += rows.to, from += rows.from) {
+        if (step == 0 && bytes < VECTOR_BYTES)
+            vu8_store_partial(to, splat_cell(from, size), (size_t)bytes);
+        else if (step == 1 && bytes < VECTOR_BYTES)
+            memcpy(to, from, (size_t)bytes);
+        else
+            finish_row(to, from, 0, move_last_cell(to, from, bytes, step, size), step, size);
+    }
+}
+
+/* How many rows ahead to prefetch. Hardware follows very long ones, and those with small gaps. */
+SIMD_INLINE ptrdiff_t count_rows_ahead(struct axis rows, ptrdiff_t read_bytes)
 {
     ptrdiff_t gap = rows.from - read_bytes;
-    if (rows.count == 1 || read_bytes > FOLLOWED_ROW_BYTES ||
-        (gap >= 0 && gap <= FOLLOWED_GAP_BYTES))
+    if (read_bytes > FOLLOWED_ROW_BYTES || (gap >= 0 && gap <= FOLLOWED_GAP_BYTES))
         return 0;
-    return rows.from * (read_bytes > PREFETCH_BYTES / 2 ? 1 : ROWS_AHEAD);
+    return read_bytes > PREFETCH_BYTES / 2 ? 1 : ROWS_AHEAD;
+}
+
+SIMD_INLINE void copy_long_rows(char *to, const char *from, struct axis rows, ptrdiff_t row_bytes,
+                                bool streams, int step, int size)
+{
+    const ptrdiff_t rows_ahead = count_rows_ahead(rows, row_bytes * abs(step));
+    for (; rows.count > 0; rows.count--, to += rows.to, from += rows.from) {
+        ptrdiff_t bytes = move_last_cell(to, from, row_bytes, step, size);
+        ptrdiff_t later_row = rows_ahead < rows.count ? rows_ahead * rows.from : 0;
+        if (SIMD_STREAMS && streams && (uintptr_t)to % (unsigned)size == 0) {
+            prefetch_ends(to + ROWS_AHEAD * rows.to, row_bytes);
+            stream_row(to, from, bytes, later_row ? later_row : STREAM_AHEAD_BYTES * abs(step),
+                       step, size);
+        } else if (step == 1 && bytes >= MEMCPY_BYTES && !later_row) {
+            memcpy(to, from, (size_t)bytes);
+        } else {
+            write_long_row(to, from, bytes, later_row ? later_row : PREFETCH_BYTES, step, size);
+        }
+    }
 }
 
 SIMD_INLINE bool copy_stepped_rows(struct copy *copy, int step, int size)
@@ -149,17 +178,11 @@ SIMD_INLINE bool copy_stepped_rows(struct copy *copy, int step, int size)
     ptrdiff_t bytes = copy->axes[COLUMNS].count * copy->size;
     if (step != 0 && step != 1 && bytes < VECTOR_BYTES + (step > 1 ? size : 0))
         return false;
-    ptrdiff_t later_row = find_later_row(rows, bytes * abs(step));
-    bool streams = SIMD_STREAMS && copy->streams && bytes >= LEAST_STREAMED_BYTES;
     do {
-        char *to = copy->to;
-        const char *from = copy->from;
-        for (ptrdiff_t row = 0; row < rows.count; row++) {
-            if (streams)
-                prefetch_ends(to + (row + ROWS_AHEAD) * rows.to, bytes);
-            copy_row(to + row * rows.to, from + row * rows.from, bytes, later_row, step, size,
-                     streams);
-        }
+        if (bytes < LONG_ROW_BYTES)
+            copy_short_rows(copy->to, copy->from, rows, bytes, step, size);
+        else
+            copy_long_rows(copy->to, copy->from, rows, bytes, copy->streams, step, size);
     } while (copy_advance(copy, ROWS + 1));
     return true;
 }

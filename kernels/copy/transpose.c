@@ -117,24 +117,45 @@ SIMD_INLINE ptrdiff_t turn_whole_lines(char *to, const char *from, struct axis r
     return top;
 }
 
+/* Whether the columns are as good as one run of memory. */
+SIMD_INLINE bool lie_together(struct axis columns)
+{
+    return labs(columns.from) <= 2 * CACHE_LINE;
+}
+
 /*
- * No processor foresees so many streams. Each row of squares asks for a later line of its share of
- * the columns: further along them if they are long, and else in the next band.
+ * No processor foresees a transpose. Each row of squares asks for as many lines as it uses up,
+ * `ahead` bytes further on.
  */
-SIMD_INLINE void prefetch_share(const char *from, struct axis rows, struct axis columns,
-                                ptrdiff_t y, int size)
+SIMD_INLINE void prefetch_share(const char *from, ptrdiff_t ahead, struct axis columns, ptrdiff_t y,
+                                int size)
 {
     const int sharers = CACHE_LINE / PIECE_BYTES;
-    bool is_long = rows.count * size >= LONG_COLUMN_BYTES;
-    from += y * size + (is_long ? 4 * CACHE_LINE : columns.count * columns.from);
-    for (ptrdiff_t x = (size_t)y * lane_size(size) / PIECE_BYTES % sharers; x < columns.count;
-         x += sharers)
-        __builtin_prefetch(from + x * columns.from);
+    ptrdiff_t pitch = CACHE_LINE;
+    if (lie_together(columns)) {
+        from += ahead + y * size * columns.count;
+    } else {
+        ptrdiff_t first_column = (ptrdiff_t)((size_t)y * lane_size(size) / PIECE_BYTES % sharers);
+        from += ahead + y * size + first_column * columns.from;
+        pitch = sharers * columns.from;
+    }
+    for (ptrdiff_t x = 0; x < columns.count; x += sharers, from += pitch)
+        __builtin_prefetch(from);
+}
+
+/* Along long columns, and else to the next band. 0 where that would not pay, or leave the source.
+ */
+SIMD_INLINE ptrdiff_t prefetch_distance(struct axis rows, struct axis band, bool is_last, int size)
+{
+    if (rows.count * size >= LONG_COLUMN_BYTES)
+        return 4 * CACHE_LINE;
+    /* Narrower elements take long enough to turn for hardware to keep up with one run. */
+    return is_last || (lie_together(band) && size < 4) ? 0 : band.count * band.from;
 }
 
 /* The last square each way moves back to overlap the one before. */
 SIMD_INLINE void turn_band(char *to, const char *from, struct axis rows, struct axis columns,
-                           enum form form, bool hangs_over, int size)
+                           ptrdiff_t ahead, enum form form, bool hangs_over, int size)
 {
     const ptrdiff_t side = PIECE_BYTES / lane_size(size);
     const ptrdiff_t width = form == SEVERAL_SQUARES ? VECTOR_BYTES / size : side;
@@ -145,8 +166,8 @@ SIMD_INLINE void turn_band(char *to, const char *from, struct axis rows, struct 
     for (; y < rows.count; y = next_piece(y, side, rows.count)) {
         char *row = to + y * rows.to;
         const char *column = from + y * size;
-        if (labs(columns.from) > 2 * CACHE_LINE)
-            prefetch_share(from, rows, columns, y, size);
+        if (ahead != 0)
+            prefetch_share(from, ahead, columns, y, size);
         for (ptrdiff_t x = 0; x < last; x += width)
             turn_squares(row + x * size, column + x * columns.from, rows, columns, form, hangs_over,
                          size);
@@ -176,7 +197,9 @@ SIMD_INLINE void turn_planes(struct copy *copy, enum form form, bool hangs_over,
             struct axis band = columns;
             band.count =
                 columns.count - x < 2 * BAND_BYTES / size ? columns.count - x : BAND_BYTES / size;
-            turn_band(to + x * size, from + x * columns.from, rows, band, form, hangs_over, size);
+            ptrdiff_t ahead = prefetch_distance(rows, band, x + band.count == columns.count, size);
+            turn_band(to + x * size, from + x * columns.from, rows, band, ahead, form, hangs_over,
+                      size);
             x += band.count;
         }
         if (last_columns.count > 0)
