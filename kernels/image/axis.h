@@ -26,38 +26,85 @@ struct image_axis {
 struct image_taps {
     int64_t first;
     int count;
-    /* Of the first pixel, of each between, and of the last. A lone pixel has only a head. */
+    /* Of the first pixel, of any between, and of the last. A lone pixel has only a head. */
     double head;
     double body;
     double tail;
 };
 
-static inline struct image_taps image_axis_taps(const struct image_axis *axis, int64_t i)
+/* A distance along the source: whole pixels, and a rest that is less than a unit. */
+struct image_distance {
+    int64_t pixels;
+    int64_t rest;
+};
+
+/* Goes from one result pixel to the next with no division of integers, which is slow. */
+struct image_walk {
+    struct image_axis axis;
+    int64_t index;
+    struct image_distance start;
+    struct image_distance step;
+};
+
+static inline struct image_walk image_walk_from(const struct image_axis *axis, int64_t index)
 {
+    /* An interval starts less than one pixel before the source. */
+    int64_t start = index * axis->advance + axis->offset + axis->unit;
+    return (struct image_walk){
+        .axis = *axis,
+        .index = index,
+        .start = {start / axis->unit - 1, start % axis->unit},
+        .step = {axis->advance / axis->unit, axis->advance % axis->unit},
+    };
+}
+
+static inline void image_walk_on(struct image_walk *walk)
+{
+    walk->index++;
+    if (walk->axis.nearest_scale != 0)
+        return;
+    int64_t rest = walk->start.rest + walk->step.rest;
+    int64_t carry = rest >= walk->axis.unit;
+    walk->start.pixels += walk->step.pixels + carry;
+    walk->start.rest = rest - (walk->axis.unit & -carry);
+}
+
+static inline struct image_taps image_walk_taps(const struct image_walk *walk)
+{
+    const struct image_axis *axis = &walk->axis;
     int64_t last = axis->source_size - 1;
     struct image_taps taps = {.count = 1, .head = 1};
     if (axis->nearest_scale != 0) {
-        int64_t nearest = (int64_t)((double)i * axis->nearest_scale);
+        int64_t nearest = (int64_t)((double)walk->index * axis->nearest_scale);
         taps.first = nearest < last ? nearest : last;
         return taps;
     }
 
-    int64_t start = i * axis->advance + axis->offset;
-    if (start < 0)
+    if (walk->start.pixels < 0)
         return taps;
-    taps.first = start / axis->unit;
-    int64_t head = (taps.first + 1) * axis->unit - start;
+    taps.first = walk->start.pixels;
+    int64_t head = axis->unit - walk->start.rest;
     int64_t rest = axis->length - head;
     if (taps.first == last || rest <= 0)
         return taps;
 
-    int64_t between = rest > axis->unit ? (rest - 1) / axis->unit : 0;
     double length = (double)axis->length;
-    taps.count = (int)between + 2;
+    taps.count = 2;
+    if (rest > axis->unit) {
+        int64_t between = (rest - 1) / axis->unit;
+        taps.count += (int)between;
+        taps.body = (double)axis->unit / length;
+        rest -= between * axis->unit;
+    }
     taps.head = (double)head / length;
-    taps.body = (double)axis->unit / length;
-    taps.tail = (double)(rest - between * axis->unit) / length;
+    taps.tail = (double)rest / length;
     return taps;
+}
+
+static inline struct image_taps image_axis_taps(const struct image_axis *axis, int64_t i)
+{
+    struct image_walk walk = image_walk_from(axis, i);
+    return image_walk_taps(&walk);
 }
 
 static inline double image_taps_weight(const struct image_taps *taps, int64_t tap)

@@ -59,20 +59,33 @@ static bool place_windows(const struct image_gather *gather, const int32_t *offs
     return true;
 }
 
-static void fill_index(const struct image_gather *gather, const int32_t *offsets, uint8_t *index)
+SIMD_INLINE void fill_sized_index(struct image_gather gather, const int32_t *offsets,
+                                  uint8_t *index, int size)
 {
-    int size = gather->size;
-    int count = gather->count;
-    int lanes = gather->piece / size;
-    const int32_t *start = gather->starts;
-    for (int at = 0; at < count; at += lanes, start++) {
-        int end = at + lanes < count ? at + lanes : count;
-        for (int byte = 0; byte < size; byte++) {
-            int32_t shift = byte - *start + gather_bias(at * size, gather->piece);
-            for (int i = at; i < end; i++)
-                index[i * size + byte] = (uint8_t)(offsets[i] + shift);
+    const int lanes = gather.piece / size;
+    const int32_t *start = gather.starts;
+    for (int at = 0; at < gather.count; at += lanes, start++) {
+        int end = at + lanes < gather.count ? at + lanes : gather.count;
+        int32_t shift = gather_bias(at * size, gather.piece) - *start;
+        for (int i = at; i < end; i++) {
+            /* Each byte is one more than the one before, and the lowest comes first. */
+            uint64_t bytes =
+                (uint64_t)(offsets[i] + shift) * 0x0101010101010101 + 0x0706050403020100;
+            memcpy(index + i * size, &bytes, (size_t)size);
         }
     }
+}
+
+static void fill_index(const struct image_gather *gather, const int32_t *offsets, uint8_t *index)
+{
+    if (gather->size == 1)
+        fill_sized_index(*gather, offsets, index, 1);
+    else if (gather->size == 2)
+        fill_sized_index(*gather, offsets, index, 2);
+    else if (gather->size == 4)
+        fill_sized_index(*gather, offsets, index, 4);
+    else
+        fill_sized_index(*gather, offsets, index, 8);
 }
 
 size_t ISA_SYMBOL(image_plan_gather)(struct image_gather *gather, const int32_t *offsets,

@@ -155,14 +155,15 @@ static void compute_row(const struct job *job, char *to, const struct strip *str
 static void compute_rows(const struct job *job, char *to, ptrdiff_t pitch, struct strip strip,
                          int64_t first, int64_t count)
 {
-    const struct image_axis *rows = &job->resize->rows;
-    struct image_taps next = image_axis_taps(rows, first);
+    struct image_walk walk = image_walk_from(&job->resize->rows, first);
+    struct image_taps next = image_walk_taps(&walk);
     size_t bytes = (size_t)job->chunk.count * job->chunk.channels * td_dtype_size(job->dtype);
     int64_t copied_row = -1;
     for (ptrdiff_t i = 0; i < count; i++) {
         struct image_taps taps = next;
         /* Past the last row, these taps only aim a prefetch. */
-        next = image_axis_taps(rows, first + i + 1);
+        image_walk_on(&walk);
+        next = image_walk_taps(&walk);
         strip.rows_ahead = job->input->resident ? (ptrdiff_t)(next.first - taps.first) : 0;
         char *row = to + i * pitch;
         if (taps.count == 1 && taps.first == copied_row)

@@ -56,8 +56,9 @@ _Static_assert(RESIZE_CHUNK_ELEMENTS *ELEMENT_BYTES(IMAGE_DOUBLE) <= KEPT_BYTES,
 
 void resize_list_taps(const struct resize_chunk *chunk, struct image_taps *taps)
 {
-    for (int i = 0; i < chunk->count; i++)
-        taps[i] = image_axis_taps(&chunk->axis, chunk->start + i);
+    struct image_walk walk = image_walk_from(&chunk->axis, chunk->start);
+    for (struct image_taps *end = taps + chunk->count; taps < end; taps++, image_walk_on(&walk))
+        *taps = image_walk_taps(&walk);
 }
 
 /* One entry in the making. */
@@ -115,29 +116,50 @@ static void plan_gathers(const struct maker *maker, struct resize_tables *tables
     }
 }
 
-static void *take_weights(const struct maker *maker, bool needed)
+/* Gives each channel of each column the weight of one of its taps. */
+static inline void fill_weights(const struct maker *maker, void *weights, int tap,
+                                enum image_precision precision, int channels)
+{
+    const struct image_taps *taps = maker->taps;
+    int count = maker->chunk->count;
+    for (int column = 0; column < count; column++) {
+        double weight = image_taps_weight(&taps[column], tap);
+        for (int i = column * channels; i < (column + 1) * channels; i++) {
+            if (precision == IMAGE_FIXED)
+                ((int16_t *)weights)[i] = image_fixed_weight(weight);
+            else if (precision == IMAGE_FLOAT)
+                ((float *)weights)[i] = (float)weight;
+            else
+                ((double *)weights)[i] = weight;
+        }
+    }
+}
+
+static const void *make_weights(const struct maker *maker, int tap)
 {
     const struct resize_chunk *chunk = maker->chunk;
-    if (!needed)
-        return NULL;
     size_t bytes = image_padded((size_t)chunk->count * chunk->channels) * chunk->precision;
     void *weights = memset(maker->store->memory + maker->store->used, 0, bytes);
     maker->store->used += bytes;
+    /* A long signal has one row, and spends most of its time here. */
+    if (chunk->channels == 1 && chunk->precision == IMAGE_FLOAT)
+        fill_weights(maker, weights, tap, IMAGE_FLOAT, 1);
+    else
+        fill_weights(maker, weights, tap, chunk->precision, chunk->channels);
     return weights;
 }
 
-/* Gives each channel of a column the weight. */
-static inline void set_weight(const struct resize_chunk *chunk, void *weights, int column,
-                              double weight)
+static void list_offsets(const struct maker *maker)
 {
-    int end = (column + 1) * chunk->channels;
-    for (int i = column * chunk->channels; weights && i < end; i++) {
-        if (chunk->precision == IMAGE_FIXED)
-            ((int16_t *)weights)[i] = image_fixed_weight(weight);
-        else if (chunk->precision == IMAGE_FLOAT)
-            ((float *)weights)[i] = (float)weight;
-        else
-            ((double *)weights)[i] = weight;
+    const struct resize_chunk chunk = *maker->chunk;
+    const struct image_taps *taps = maker->taps;
+    const int64_t first = taps[0].first;
+    for (int channel = 0; channel < chunk.channels; channel++) {
+        int32_t *offset = maker->offsets + channel;
+        for (int i = 0; i < chunk.count; i++, offset += chunk.channels) {
+            int32_t column = chunk.gathers_columns ? i : (int32_t)(taps[i].first - first);
+            *offset = (column * chunk.channels + channel) * chunk.precision;
+        }
     }
 }
 
@@ -146,21 +168,10 @@ static void plan_columns(const struct maker *maker, struct image_columns *column
     const struct resize_chunk *chunk = maker->chunk;
     int tap_count = (int)chunk->axis.taps;
     int pixel_bytes = chunk->channels * chunk->precision;
-    void *first = take_weights(maker, chunk->precision != IMAGE_FIXED);
-    void *penultimate = take_weights(maker, tap_count > 2);
-    void *last = take_weights(maker, tap_count > 1);
-
-    int32_t *offset = maker->offsets;
-    for (int i = 0; i < chunk->count; i++) {
-        const struct image_taps *taps = &maker->taps[i];
-        set_weight(chunk, first, i, taps->head);
-        set_weight(chunk, penultimate, i, image_taps_weight(taps, tap_count - 2));
-        set_weight(chunk, last, i, image_taps_weight(taps, tap_count - 1));
-        int64_t column = chunk->gathers_columns ? i : taps->first - maker->taps->first;
-        for (int channel = 0; channel < chunk->channels; channel++)
-            *offset++ = (int32_t)column * pixel_bytes + channel * chunk->precision;
-    }
-
+    const void *first = chunk->precision != IMAGE_FIXED ? make_weights(maker, 0) : NULL;
+    const void *penultimate = tap_count > 2 ? make_weights(maker, tap_count - 2) : NULL;
+    const void *last = tap_count > 1 ? make_weights(maker, tap_count - 1) : NULL;
+    list_offsets(maker);
     *columns = (struct image_columns){
         /* The blended row is padded, so a window may start anywhere in it. */
         .gather = {.size = chunk->precision,
