@@ -58,6 +58,22 @@ def test_a_frame_is_normalised(connection, program, reference, offset):
     assert_array_equal(out, reference(x))
 
 
+def run(connection, program, values, like):
+    source, target = Memory(values.nbytes), Memory(like.nbytes)
+    x = source.array(DTYPE_NAMES[values.dtype], values.shape)
+    x[:] = values
+    out = target.array(DTYPE_NAMES[like.dtype], like.shape)
+    connection.call("run", program, {"x": source.describe(x, connection.attach(source))},
+                    {"out": target.describe(out, connection.attach(target))})
+    return out
+
+
+def check(connection, program, dtype, shape, reference):
+    values = np.random.default_rng(0).integers(-128, 128, shape, np.int8).astype(DTYPES[dtype])
+    expected = reference(values)
+    assert np.array_equal(run(connection, program, values, expected), expected)
+
+
 def windows(x, size, step, **padding):
     """Each tap of every window, in row-major order."""
     padded = np.pad(x, size // 2, **padding)
@@ -91,13 +107,36 @@ RAMP = np.arange(25).reshape(5, 5).tolist()
      lambda x: np.pad(x, [[1, 1], [3, 2]], constant_values=7)),
 ], ids=["pool", "strided pool", "whole filter", "3x3 filter", "5x5 filter", "max", "border", "pad"])
 def test_rows_of_whole_cache_lines(connection, program, dtype, shape, reference):
-    values = np.random.default_rng(0).integers(-128, 128, shape, np.int8).astype(DTYPES[dtype])
-    expected = reference(values)
-    source, target = Memory(values.nbytes), Memory(expected.nbytes)
-    x = source.array(dtype, shape)
-    x[:] = values
-    out = target.array(DTYPE_NAMES[expected.dtype], expected.shape)
+    check(connection, program, dtype, shape, reference)
 
-    connection.call("run", program, {"x": source.describe(x, connection.attach(source))},
-                    {"out": target.describe(out, connection.attach(target))})
-    assert np.array_equal(out, expected)
+
+@pytest.mark.parametrize("program, dtype, shape, reference", [
+    ("transpose(x)", "f32", (2161, 1917), np.transpose),
+    ("transpose(x)[::-1]", "i16", (85, 99991), lambda x: x.T[::-1]),
+    ("transpose(x)", "u8", (799999, 21), np.transpose),
+    ("transpose(x, [1, 0, 2])", "u8", (2161, 2599, 3), lambda x: x.transpose(1, 0, 2)),
+    ("x[:, ::-1]", "f32", (49999, 85), lambda x: x[:, ::-1]),
+    ("x[::-2, ::2]", "i16", (9001, 2003), lambda x: x[::-2, ::2]),
+    ("pad(x, [[0, 0], [1, 6]], 7)", "f32", (399999, 10),
+     lambda x: np.pad(x, [[0, 0], [1, 6]], constant_values=7)),
+], ids=["odd", "few rows", "few columns", "pixels", "short mirrored", "stepped", "short padded"])
+def test_changes_of_layout(connection, program, dtype, shape, reference):
+    check(connection, program, dtype, shape, reference)
+
+
+@pytest.mark.parametrize("extra", [0, 1, 64, 200, 256, 511])
+def test_a_row_that_is_read_in_halves(connection, extra):
+    """The last tile has an odd or an even number of blocks, with or without a tail."""
+    check(connection, "x > 3", "f32", (1_000_000 + extra,), lambda x: (x > 3).astype(np.uint8))
+    check(connection, "max(x, 3)", "u8", (2_000_000 + extra,), lambda x: np.maximum(x, 3))
+
+
+@pytest.mark.parametrize("shape", [(3, 100_001), (7, 16_384), (61, 5000), (1077, 1025)])
+def test_rows_that_are_reduced_in_pairs(connection, shape):
+    """Small whole numbers add up exactly in any order."""
+    check(connection, "sum(x, 1)", "f32", shape, lambda x: x.sum(1))
+    places = np.random.default_rng(1).integers(0, shape[1], shape[0])
+    peaks = np.arange(200, 200 + shape[0], dtype=np.float32)
+    x = np.zeros(shape, np.float32)
+    x[np.arange(shape[0]), places] = peaks
+    assert_array_equal(run(connection, "amax(x, 1)", x, peaks), peaks)

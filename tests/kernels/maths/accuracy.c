@@ -85,9 +85,9 @@ void run_stage(const struct kernels *kernels, stage_function stage, const float 
     const struct map_kernels *map = kernels->map;
     const struct stage_set *words = map->stages[LANES_I32];
     const struct stage program[] = {
-        {words->load[TD_F32].stream, (char *)x, SIZE_MAX, false},
-        {stage, (char *)y, SIZE_MAX, false},
-        {words->store[TD_F32], (char *)results, SIZE_MAX, false},
+        {words->load[TD_F32].stream, (char *)x, SIZE_MAX, .prefetches = false},
+        {stage, (char *)y, SIZE_MAX, .prefetches = false},
+        {words->store[TD_F32], (char *)results, SIZE_MAX, .prefetches = false},
         {0},
     };
     map->run(program, BATCH, map->block_bytes / sizeof(float));
