@@ -277,10 +277,18 @@ SIMD_INLINE void vu8_unzip(vu8 a, vu8 b, int size, vu8 out[2])
 {
     vu8 element = byte_numbers() % 8 / (uint8_t)size * 2 + byte_numbers() / 8;
     vu8 evens_first = element * (uint8_t)size + byte_numbers() % (uint8_t)size;
-    __m256i sorted_a = (__m256i)pick_bytes(a, evens_first);
-    __m256i sorted_b = (__m256i)pick_bytes(b, evens_first);
-    out[0] = (vu8)restore_order(_mm256_unpacklo_epi64(sorted_a, sorted_b));
-    out[1] = (vu8)restore_order(_mm256_unpackhi_epi64(sorted_a, sorted_b));
+    /* One shuffle across the halves beforehand is cheaper than restore_order() of each result. */
+    __m256i fronts = _mm256_inserti128_si256((__m256i)a, _mm256_castsi256_si128((__m256i)b), 1);
+    __m256i backs = _mm256_blend_epi32(upper_half((__m256i)a), (__m256i)b, 0xf0);
+    if (size == 4) {
+        out[0] = (vu8)_mm256_shuffle_ps((vf32)fronts, (vf32)backs, _MM_SHUFFLE(2, 0, 2, 0));
+        out[1] = (vu8)_mm256_shuffle_ps((vf32)fronts, (vf32)backs, _MM_SHUFFLE(3, 1, 3, 1));
+        return;
+    }
+    __m256i sorted_fronts = (__m256i)pick_bytes((vu8)fronts, evens_first);
+    __m256i sorted_backs = (__m256i)pick_bytes((vu8)backs, evens_first);
+    out[0] = (vu8)_mm256_unpacklo_epi64(sorted_fronts, sorted_backs);
+    out[1] = (vu8)_mm256_unpackhi_epi64(sorted_fronts, sorted_backs);
 }
 
 SIMD_INLINE void vu8_load_separated3(const uint8_t *from, int size, vu8 v[3])
