@@ -10,6 +10,8 @@ struct runner_stream {
     /* Bytes from one row to the next. */
     ptrdiff_t pitch;
     bool is_scalar;
+    /* If not 0, the row repeats after this many elements. */
+    uint32_t cycle;
     size_t element_size;
     /* One block, for an end of a row that must be padded. */
     char *tail;

@@ -26,6 +26,15 @@ static bool computes(const struct map_program *program, const enum operation *op
     return program->steps[count + 1].dtype == TD_F32;
 }
 
+static enum coefficients coefficient_of(const struct runner *runner, const struct map_step *step)
+{
+    if (runner_reads_scalar(runner, step))
+        return COEFFICIENT_SCALARS;
+    size_t cycle = step->place == PLACE_STREAM ? runner->streams[step->index].cycle : 0;
+    size_t lanes = CYCLE_VECTORS * runner->kernels->vector_bytes / sizeof(float);
+    return cycle > 0 && lanes % cycle == 0 ? COEFFICIENT_CYCLES : COEFFICIENT_STREAMS;
+}
+
 /* NULL unless one loop does the work of all the stages. */
 static program_loop *find_affine_loop(const struct runner *runner)
 {
@@ -40,13 +49,15 @@ static program_loop *find_affine_loop(const struct runner *runner)
     /* Streamed floats wait for memory either way, and the stages' pace suits it better. */
     if (runner->streaming && steps->dtype == TD_F32)
         return NULL;
-    bool has_scalars = runner_reads_scalar(runner, &steps[1]);
+    enum coefficients kind = coefficient_of(runner, &steps[1]);
+    if (kind != coefficient_of(runner, &steps[2]))
+        kind = COEFFICIENT_STREAMS;
     if (computes(program, residual, 2))
-        return loops->scale[steps->dtype][has_scalars];
+        return loops->scale[steps->dtype][kind];
     if (computes(program, centre, 2))
-        return loops->centre[steps->dtype][has_scalars];
-    bool is_residual = computes(program, residual, 4) && steps->dtype == TD_F32 && has_scalars &&
-                       !runner_reads_scalar(runner, &steps[3]);
+        return loops->centre[steps->dtype][kind];
+    bool is_residual = computes(program, residual, 4) && steps->dtype == TD_F32 &&
+                       kind == COEFFICIENT_SCALARS && !runner_reads_scalar(runner, &steps[3]);
     return is_residual ? loops->residual : NULL;
 }
 

@@ -9,8 +9,7 @@ struct form {
     enum td_dtype dtype;
     /* (x - a) * b, and else x * a + b. */
     bool centres;
-    /* a and b are one number each, and else streams. */
-    bool scalars;
+    enum coefficients coefficients;
     /* Another stream is then added, and a relu follows. */
     bool residual;
 };
@@ -20,36 +19,67 @@ SIMD_INLINE const char *float_block(const struct stage *stage, size_t index)
     return stage_stream(stage, index, sizeof(float), sizeof(float));
 }
 
-SIMD_INLINE vf32 operand_vector(struct form form, vf32 scalar, const char *block, int vector)
+/* One of a and b. Unless it is a plain stream, it stays in registers. */
+struct coefficient {
+    struct stage stream;
+    const char *block;
+    vf32 cycle[CYCLE_VECTORS];
+};
+
+SIMD_INLINE struct coefficient coefficient_of(struct form form, const struct stage *stage)
 {
-    return form.scalars ? scalar : vf32_load(block + vector * VECTOR_BYTES);
+    struct coefficient coefficient = {.stream = stream_of(stage)};
+    UNROLLED
+    for (int i = 0; i < CYCLE_VECTORS; i++) {
+        coefficient.cycle[i] = form.coefficients == COEFFICIENT_CYCLES
+                                   ? vf32_load(stage->memory + i * VECTOR_BYTES)
+                                   : vf32_splat(*(const float *)stage->memory);
+    }
+    return coefficient;
+}
+
+SIMD_INLINE vf32 coefficient_vector(struct form form, const struct coefficient *coefficient,
+                                    int vector)
+{
+    if (form.coefficients == COEFFICIENT_STREAMS)
+        return vf32_load(coefficient->block + vector * VECTOR_BYTES);
+    return coefficient->cycle[form.coefficients == COEFFICIENT_CYCLES ? vector % CYCLE_VECTORS : 0];
+}
+
+/* A block is no whole number of cycles, so the next one starts at another place in them. */
+SIMD_INLINE void turn_cycle(struct coefficient *coefficient)
+{
+    const struct coefficient before = *coefficient;
+    UNROLLED
+    for (int i = 0; i < CYCLE_VECTORS; i++)
+        coefficient->cycle[i] = before.cycle[(i + STAGE_VECTORS) % CYCLE_VECTORS];
 }
 
 SIMD_INLINE void run_blocks(struct form form, const struct stage *program, size_t count,
                             bool streams)
 {
     const struct stage x = stream_of(&program[0]);
-    const struct stage a = stream_of(&program[1]);
-    const struct stage b = stream_of(&program[2]);
+    struct coefficient a = coefficient_of(form, &program[1]);
+    struct coefficient b = coefficient_of(form, &program[2]);
     const struct stage addend = stream_of(&program[3]);
     struct stage result = stream_of(&program[form.residual ? 5 : 3]);
     result.prefetches &= !streams;
-    vf32 a_scalar = vf32_splat(*(const float *)a.memory);
-    vf32 b_scalar = vf32_splat(*(const float *)b.memory);
 
     for (size_t index = 0; index < count; index += STAGE_VECTORS * LANES_32) {
         vf32 v[STAGE_VECTORS];
         load_widened(v, stage_stream(&x, index, element_size(form.dtype), sizeof(float)),
                      form.dtype, sizeof(float));
-        const char *a_block = form.scalars ? NULL : float_block(&a, index);
-        const char *b_block = form.scalars ? NULL : float_block(&b, index);
+        if (form.coefficients == COEFFICIENT_STREAMS) {
+            a.block = float_block(&a.stream, index);
+            b.block = float_block(&b.stream, index);
+        }
         const char *addend_block = form.residual ? float_block(&addend, index) : NULL;
         char *to = (char *)float_block(&result, index);
         UNROLLED
         for (int i = 0; i < STAGE_VECTORS; i++) {
             vf32 number = form.dtype == TD_F32 ? v[i] : vf32_from_i32((vi32)v[i]);
-            vf32 first = operand_vector(form, a_scalar, a_block, i);
-            vf32 second = operand_vector(form, b_scalar, b_block, i);
+            vf32 first = coefficient_vector(form, &a, i);
+            vf32 second = coefficient_vector(form, &b, i);
             v[i] = form.centres ? vf32_multiply(vf32_subtract(number, first), second)
                                 : vf32_add(vf32_multiply(number, first), second);
             if (form.residual)
@@ -61,6 +91,10 @@ SIMD_INLINE void run_blocks(struct form form, const struct stage *program, size_
                 vu8_store_streaming(to + i * VECTOR_BYTES, (vu8)v[i]);
             else
                 vf32_store(to + i * VECTOR_BYTES, v[i]);
+        }
+        if (form.coefficients == COEFFICIENT_CYCLES) {
+            turn_cycle(&a);
+            turn_cycle(&b);
         }
     }
 }
@@ -82,20 +116,22 @@ SIMD_INLINE void run_form(struct form form, const struct stage *program, size_t 
         run_form((struct form){__VA_ARGS__}, program, count);                 \
     }
 
-AFFINE_LOOP(scale_f32_by_streams, .dtype = TD_F32)
-AFFINE_LOOP(scale_f32_by_scalars, .dtype = TD_F32, .scalars = true)
-AFFINE_LOOP(centre_f32_by_streams, .dtype = TD_F32, .centres = true)
-AFFINE_LOOP(centre_f32_by_scalars, .dtype = TD_F32, .centres = true, .scalars = true)
-AFFINE_LOOP(scale_u8_by_streams, .dtype = TD_U8)
-AFFINE_LOOP(scale_u8_by_scalars, .dtype = TD_U8, .scalars = true)
-AFFINE_LOOP(centre_u8_by_streams, .dtype = TD_U8, .centres = true)
-AFFINE_LOOP(centre_u8_by_scalars, .dtype = TD_U8, .centres = true, .scalars = true)
-AFFINE_LOOP(residual, .dtype = TD_F32, .scalars = true, .residual = true)
+/* Defines `name`_by_streams, _by_scalars and _by_cycles. */
+#define AFFINE_LOOPS(name, ...)                                                      \
+    AFFINE_LOOP(name##_by_streams, .coefficients = COEFFICIENT_STREAMS, __VA_ARGS__) \
+    AFFINE_LOOP(name##_by_scalars, .coefficients = COEFFICIENT_SCALARS, __VA_ARGS__) \
+    AFFINE_LOOP(name##_by_cycles, .coefficients = COEFFICIENT_CYCLES, __VA_ARGS__)
+
+AFFINE_LOOPS(scale_f32, .dtype = TD_F32)
+AFFINE_LOOPS(centre_f32, .dtype = TD_F32, .centres = true)
+AFFINE_LOOPS(scale_u8, .dtype = TD_U8)
+AFFINE_LOOPS(centre_u8, .dtype = TD_U8, .centres = true)
+AFFINE_LOOP(residual, .dtype = TD_F32, .coefficients = COEFFICIENT_SCALARS, .residual = true)
 
 const struct affine_loops ISA_SYMBOL(affine_loops) = {
-    .scale[TD_F32] = {scale_f32_by_streams, scale_f32_by_scalars},
-    .scale[TD_U8] = {scale_u8_by_streams, scale_u8_by_scalars},
-    .centre[TD_F32] = {centre_f32_by_streams, centre_f32_by_scalars},
-    .centre[TD_U8] = {centre_u8_by_streams, centre_u8_by_scalars},
+    .scale[TD_F32] = {scale_f32_by_streams, scale_f32_by_scalars, scale_f32_by_cycles},
+    .scale[TD_U8] = {scale_u8_by_streams, scale_u8_by_scalars, scale_u8_by_cycles},
+    .centre[TD_F32] = {centre_f32_by_streams, centre_f32_by_scalars, centre_f32_by_cycles},
+    .centre[TD_U8] = {centre_u8_by_streams, centre_u8_by_scalars, centre_u8_by_cycles},
     .residual = residual,
 };

@@ -157,16 +157,28 @@ struct binary_loops {
     binary_loop *scalar;
 };
 
+/* What both a and b are, in an affine loop. */
+enum coefficients {
+    COEFFICIENT_STREAMS,
+    COEFFICIENT_SCALARS,
+    /* Streams that repeat every CYCLE_VECTORS vectors, as a pixel's channels do. */
+    COEFFICIENT_CYCLES,
+};
+
+enum {
+    COEFFICIENT_KINDS = COEFFICIENT_CYCLES + 1,
+    CYCLE_VECTORS = 3,
+};
+
 /*
- * Whole programs that store f32. Most go by the dtype of x, which is a stream, and then by whether
- * a and b are both scalars or both streams. What there is no loop for is NULL. Only those for u8
- * can store past the cache.
+ * Whole programs that store f32. Most go by the dtype of x, which is a stream, and then by their
+ * coefficients. What there is no loop for is NULL. Only those for u8 can store past the cache.
  */
 struct affine_loops {
     /* x * a + b */
-    program_loop *scale[TD_DTYPE_COUNT][2];
+    program_loop *scale[TD_DTYPE_COUNT][COEFFICIENT_KINDS];
     /* (x - a) * b */
-    program_loop *centre[TD_DTYPE_COUNT][2];
+    program_loop *centre[TD_DTYPE_COUNT][COEFFICIENT_KINDS];
     /* relu(x * a + b + r), of f32 and scalars */
     program_loop *residual;
 };

@@ -122,6 +122,8 @@ void traversal_lay_out(struct traversal *traversal)
         if (!stream->is_scalar && !moves_evenly(walk, cursor, 1))
             lay_out(traversal, i);
         stream->row = cursor->data;
+        if (cursor->is_periodic)
+            stream->cycle = (uint32_t)cursor->stride[walk->row_axes - 1];
         if (walk->row_axes < walk->rank)
             stream->pitch =
                 (ptrdiff_t)cursor->stride[walk->row_axes] * (ptrdiff_t)stream->element_size;
