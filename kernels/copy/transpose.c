@@ -14,6 +14,7 @@ enum {
     /* A band reads few enough columns for their cache lines and their pages to stay at hand. */
     BAND_BYTES = 128,
     LONG_COLUMN_BYTES = 2048,
+    PREFETCHES_TOGETHER = 4,
     /* A narrower plane is as quick cell by cell. */
     LEAST_SIDE = 4,
     /* A square then hangs over this many rows or columns at most. */
@@ -139,8 +140,12 @@ SIMD_INLINE void prefetch_share(const char *from, ptrdiff_t ahead, struct axis c
         from += ahead + y * size + first_column * columns.from;
         pitch = sharers * columns.from;
     }
-    for (ptrdiff_t x = 0; x < columns.count; x += sharers, from += pitch)
-        __builtin_prefetch(from);
+    for (ptrdiff_t left = columns.count; left >= sharers * PREFETCHES_TOGETHER;
+         left -= sharers * PREFETCHES_TOGETHER) {
+        UNROLLED
+        for (int i = 0; i < PREFETCHES_TOGETHER; i++, from += pitch)
+            __builtin_prefetch(from);
+    }
 }
 
 /* Along long columns, and else to the next band. 0 where that would not pay, or leave the source.

@@ -22,7 +22,6 @@ SIMD_INLINE const char *float_block(const struct stage *stage, size_t index)
 /* One of a and b. Unless it is a plain stream, it stays in registers. */
 struct coefficient {
     struct stage stream;
-    const char *block;
     vf32 cycle[CYCLE_VECTORS];
 };
 
@@ -38,64 +37,70 @@ SIMD_INLINE struct coefficient coefficient_of(struct form form, const struct sta
     return coefficient;
 }
 
-SIMD_INLINE vf32 coefficient_vector(struct form form, const struct coefficient *coefficient,
-                                    int vector)
-{
-    if (form.coefficients == COEFFICIENT_STREAMS)
-        return vf32_load(coefficient->block + vector * VECTOR_BYTES);
-    return coefficient->cycle[form.coefficients == COEFFICIENT_CYCLES ? vector % CYCLE_VECTORS : 0];
-}
+struct operands {
+    struct stage x;
+    struct coefficient a;
+    struct coefficient b;
+    struct stage addend;
+    struct stage result;
+};
 
-/* A block is no whole number of cycles, so the next one starts at another place in them. */
-SIMD_INLINE void turn_cycle(struct coefficient *coefficient)
+/* The block starts `phase` vectors into the coefficients' cycles. */
+SIMD_INLINE void run_block(struct form form, const struct operands *operands, size_t index,
+                           int phase, bool streams)
 {
-    const struct coefficient before = *coefficient;
+    const bool reads = form.coefficients == COEFFICIENT_STREAMS;
+    vf32 v[STAGE_VECTORS];
+    load_widened(v, stage_stream(&operands->x, index, element_size(form.dtype), sizeof(float)),
+                 form.dtype, sizeof(float));
+    const char *a_block = reads ? float_block(&operands->a.stream, index) : NULL;
+    const char *b_block = reads ? float_block(&operands->b.stream, index) : NULL;
+    const char *addend_block = form.residual ? float_block(&operands->addend, index) : NULL;
+    char *to = (char *)float_block(&operands->result, index);
     UNROLLED
-    for (int i = 0; i < CYCLE_VECTORS; i++)
-        coefficient->cycle[i] = before.cycle[(i + STAGE_VECTORS) % CYCLE_VECTORS];
+    for (int i = 0; i < STAGE_VECTORS; i++) {
+        int place = (phase + i) % CYCLE_VECTORS;
+        vf32 number = form.dtype == TD_F32 ? v[i] : vf32_from_i32((vi32)v[i]);
+        vf32 a = reads ? vf32_load(a_block + i * VECTOR_BYTES) : operands->a.cycle[place];
+        vf32 b = reads ? vf32_load(b_block + i * VECTOR_BYTES) : operands->b.cycle[place];
+        v[i] = form.centres ? vf32_multiply(vf32_subtract(number, a), b)
+                            : vf32_add(vf32_multiply(number, a), b);
+        if (form.residual)
+            v[i] = vf32_relu(vf32_add(v[i], vf32_load(addend_block + i * VECTOR_BYTES)));
+    }
+    UNROLLED
+    for (int i = 0; i < STAGE_VECTORS; i++) {
+        if (streams)
+            vu8_store_streaming(to + i * VECTOR_BYTES, (vu8)v[i]);
+        else
+            vf32_store(to + i * VECTOR_BYTES, v[i]);
+    }
 }
 
 SIMD_INLINE void run_blocks(struct form form, const struct stage *program, size_t count,
                             bool streams)
 {
-    const struct stage x = stream_of(&program[0]);
-    struct coefficient a = coefficient_of(form, &program[1]);
-    struct coefficient b = coefficient_of(form, &program[2]);
-    const struct stage addend = stream_of(&program[3]);
-    struct stage result = stream_of(&program[form.residual ? 5 : 3]);
-    result.prefetches &= !streams;
-
-    for (size_t index = 0; index < count; index += STAGE_VECTORS * LANES_32) {
-        vf32 v[STAGE_VECTORS];
-        load_widened(v, stage_stream(&x, index, element_size(form.dtype), sizeof(float)),
-                     form.dtype, sizeof(float));
-        if (form.coefficients == COEFFICIENT_STREAMS) {
-            a.block = float_block(&a.stream, index);
-            b.block = float_block(&b.stream, index);
-        }
-        const char *addend_block = form.residual ? float_block(&addend, index) : NULL;
-        char *to = (char *)float_block(&result, index);
-        UNROLLED
-        for (int i = 0; i < STAGE_VECTORS; i++) {
-            vf32 number = form.dtype == TD_F32 ? v[i] : vf32_from_i32((vi32)v[i]);
-            vf32 first = coefficient_vector(form, &a, i);
-            vf32 second = coefficient_vector(form, &b, i);
-            v[i] = form.centres ? vf32_multiply(vf32_subtract(number, first), second)
-                                : vf32_add(vf32_multiply(number, first), second);
-            if (form.residual)
-                v[i] = vf32_relu(vf32_add(v[i], vf32_load(addend_block + i * VECTOR_BYTES)));
-        }
-        UNROLLED
-        for (int i = 0; i < STAGE_VECTORS; i++) {
-            if (streams)
-                vu8_store_streaming(to + i * VECTOR_BYTES, (vu8)v[i]);
-            else
-                vf32_store(to + i * VECTOR_BYTES, v[i]);
-        }
-        if (form.coefficients == COEFFICIENT_CYCLES) {
-            turn_cycle(&a);
-            turn_cycle(&b);
-        }
+    struct operands operands = {
+        .x = stream_of(&program[0]),
+        .a = coefficient_of(form, &program[1]),
+        .b = coefficient_of(form, &program[2]),
+        .addend = stream_of(&program[3]),
+        .result = stream_of(&program[form.residual ? 5 : 3]),
+    };
+    operands.result.prefetches &= !streams;
+    const size_t block = STAGE_VECTORS * LANES_32;
+    if (form.coefficients != COEFFICIENT_CYCLES) {
+        for (size_t index = 0; index < count; index += block)
+            run_block(form, &operands, index, 0, streams);
+        return;
+    }
+    /* Three blocks are a whole number of cycles. */
+    for (size_t index = 0; index < count; index += 3 * block) {
+        run_block(form, &operands, index, 0, streams);
+        if (index + block < count)
+            run_block(form, &operands, index + block, STAGE_VECTORS, streams);
+        if (index + 2 * block < count)
+            run_block(form, &operands, index + 2 * block, 2 * STAGE_VECTORS, streams);
     }
 }
 
