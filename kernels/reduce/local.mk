@@ -1,11 +1,13 @@
 KERNEL_SOURCES += \
 	kernels/reduce/columns.h \
-	kernels/reduce/extreme.c \
+	kernels/reduce/extreme.c kernels/reduce/extreme.h \
 	kernels/reduce/kernel.h \
 	kernels/reduce/parts.h \
+	kernels/reduce/rank.c \
 	kernels/reduce/reduce.c kernels/reduce/reduce.h \
 	kernels/reduce/reducer.h \
 	kernels/reduce/round.c \
+	kernels/reduce/row_sums.h \
 	kernels/reduce/rows.h \
 	kernels/reduce/sum.c \
 	kernels/reduce/take.c \

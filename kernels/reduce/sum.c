@@ -3,6 +3,7 @@
  * odd ones, which takes shifts and no shuffle until the end.
  */
 #include "kernels/reduce/kernel.h"
+#include "kernels/reduce/row_sums.h"
 
 /* Gives whole lanes and the odd columns. isolate_even() takes the second from the first, once. */
 SIMD_INLINE struct partial split_columns(vu8 x, enum td_dtype dtype)
