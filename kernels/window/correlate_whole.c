@@ -14,6 +14,9 @@ enum kind {
     BOX,
     /* [1, 2, 1] down and across, in a unit that is a power of two. */
     BINOMIAL,
+    /* [-1, 0, 1] that way, and [1, 2, 1] the other. */
+    SOBEL_ACROSS,
+    SOBEL_DOWN,
 };
 
 enum {
@@ -37,7 +40,12 @@ struct pending {
 /* Weights take most of the registers. Without them, there is room for more work in flight. */
 SIMD_INLINE int strip_vectors(enum kind kind)
 {
-    return kind == BOX || kind == BINOMIAL ? WIDEST_STRIP : 1;
+    return kind == ANY_WEIGHTS || kind == NARROW ? 1 : WIDEST_STRIP;
+}
+
+SIMD_INLINE vi16 binomial_across(const char *from, ptrdiff_t channels)
+{
+    return vi16_add_u8(from, from + channels) + vi16_add_u8(from + channels, from + 2 * channels);
 }
 
 /* Returns the output that this row completes. */
@@ -53,9 +61,13 @@ SIMD_INLINE vi16 add_row(struct pending *pending, const char *from, ptrdiff_t ch
         *pending = (struct pending){old.after_next + across, across};
         return old.next + across;
     }
-    if (kind == BINOMIAL) {
-        vi16 across =
-            vi16_add_u8(from, from + channels) + vi16_add_u8(from + channels, from + 2 * channels);
+    if (kind == SOBEL_DOWN) {
+        vi16 across = binomial_across(from, channels);
+        *pending = (struct pending){old.after_next, across};
+        return across - old.next;
+    }
+    if (kind == BINOMIAL || kind == SOBEL_ACROSS) {
+        vi16 across = kind == BINOMIAL ? binomial_across(from, channels) : right - left;
         *pending = (struct pending){old.after_next + across, across};
         return old.next + pending->next;
     }
@@ -180,11 +192,17 @@ static enum kind find_kind(const struct correlation *correlation,
 {
     static const int16_t box[9] = {1, 1, 1, 1, 1, 1, 1, 1, 1};
     static const int16_t binomial[9] = {1, 2, 1, 2, 4, 2, 1, 2, 1};
+    static const int16_t sobel_across[9] = {-1, 0, 1, -2, 0, 2, -1, 0, 1};
+    static const int16_t sobel_down[9] = {-1, -2, -1, 0, 0, 0, 1, 2, 1};
     ptrdiff_t width = correlation->band.width;
     if (width < WIDEST_STRIP * LANES_16)
         return width < LANES_16 ? NARROW : ANY_WEIGHTS;
     if (memcmp(weights->multiples, box, sizeof box) == 0)
         return BOX;
+    if (memcmp(weights->multiples, sobel_across, sizeof sobel_across) == 0)
+        return SOBEL_ACROSS;
+    if (memcmp(weights->multiples, sobel_down, sizeof sobel_down) == 0)
+        return SOBEL_DOWN;
     bool is_binomial = memcmp(weights->multiples, binomial, sizeof binomial) == 0;
     return is_binomial && is_power_of_two(weights->unit) ? BINOMIAL : ANY_WEIGHTS;
 }
@@ -197,6 +215,10 @@ void ISA_SYMBOL(window_correlate_whole)(const struct correlation *correlation,
         walk_strips(correlation, weights, BOX, false);
     else if (kind == BINOMIAL)
         walk_strips(correlation, weights, BINOMIAL, false);
+    else if (kind == SOBEL_ACROSS)
+        walk_strips(correlation, weights, SOBEL_ACROSS, false);
+    else if (kind == SOBEL_DOWN)
+        walk_strips(correlation, weights, SOBEL_DOWN, false);
     else if (kind == ANY_WEIGHTS)
         walk_strips(correlation, weights, ANY_WEIGHTS, false);
     else

@@ -81,6 +81,7 @@ Test(filter, whole_weights_on_bytes)
         {1, 2, 1, 2, 4, 2, 1, 2, 1},
         {3, 6, 3, 6, 12, 6, 3, 6, 3},
         {-1, 0, 1, -2, 0, 2, -1, 0, 1},
+        {-1, -2, -1, 0, 0, 0, 1, 2, 1},
         {1, -2, 3, -4, 5, -6, 7, -8, 9},
         {0},
         /* The most that 16-bit sums hold, and just too much. */
