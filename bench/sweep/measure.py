@@ -43,6 +43,8 @@ class Result:
     seconds: float
     peer: str
     peer_seconds: float
+    # For a loss: the ratio when the peer, too, makes a request, of one element, with each call.
+    ratio_past_the_socket: float | None
     # Of the inputs and the output.
     tensor_bytes: int
     # The daemon's own memory, afterwards. It keeps a run's scratch for the next.
@@ -70,6 +72,7 @@ class Bench:
 
     def __init__(self, td: tensord.Client, pid: int, cpu_time: bool) -> None:
         self._td = td
+        self._round_trip = td.prepare("x", x=td.zeros(1))
         self._status = pathlib.Path(f"/proc/{pid}/status")
         self._shared = [Arena(td.empty) for _ in range(len(INPUT_NAMES) + 1)]
         self._private = [Arena(np.empty) for _ in self._shared]
@@ -98,8 +101,20 @@ class Bench:
             if peer_seconds[fastest] > CLEAR_WIN * seconds:
                 break
         tensor_bytes = sum(array.nbytes for array in (out, *inputs.values()))
-        return Result(case, seconds, fastest, peer_seconds[fastest], tensor_bytes,
-                      self._private_bytes())
+        loses = peer_seconds[fastest] < seconds
+        return Result(case, seconds, fastest, peer_seconds[fastest],
+                      self._race_with_round_trip(ours, peers[fastest]) if loses else None,
+                      tensor_bytes, self._private_bytes())
+
+    def _race_with_round_trip(self, ours: Callable[[], Any], peer: Callable[[], Any]) -> float:
+        """A switch between processes also slows the work after it, so its time cannot be added."""
+        def peer_with_request() -> None:
+            self._round_trip()
+            peer()
+
+        turns = [(self._turn(ours, runs), self._turn(peer_with_request, runs)) for runs in TURNS]
+        our_times, their_times = zip(*turns)
+        return float(min(their_times) / min(our_times))
 
     def _agreeing_peers(self, case: Case, ours: Array) -> dict[str, Callable[[], Any]]:
         """OpenCV does not count where it refuses a dtype, or where it drops a NaN."""

@@ -5,6 +5,8 @@ from __future__ import annotations
 import statistics
 from typing import Iterable
 
+from report.verdicts import NEAR_THE_LIMIT
+
 from .case import Size
 from .measure import Result
 
@@ -20,7 +22,9 @@ FIXED_BYTES = 8 << 20
 
 
 def row(result: Result) -> str:
-    return (f"{result.ratio:6.2f}x {result.seconds * 1e6:8.0f} us "
+    past = result.ratio_past_the_socket
+    bracket = "" if past is None else f"({past:.2f}x)"
+    return (f"{result.ratio:6.2f}x {bracket:7} {result.seconds * 1e6:8.0f} us "
             f"{result.tensor_bytes / result.seconds / 1e9:5.1f} GB/s  "
             f"{result.peer:6} {result.peer_seconds * 1e6:8.0f} us  {result.case}")
 
@@ -48,6 +52,9 @@ def print_losses(results: Results) -> None:
         if size.pixels >= CAMERA_PIXELS:
             losses = sorted((r for r in each.values() if r.ratio < 1), key=lambda r: r.ratio)
             print(f"\nAt {size.name}, {len(losses)} of {len(each)} cases are slower than a peer.")
+            near = sum((r.ratio_past_the_socket or 0) * NEAR_THE_LIMIT >= 1 for r in losses)
+            print(f"{near} of them are within {NEAR_THE_LIMIT - 1:.0%} of that peer with a round "
+                  "trip added, which is the ratio in brackets.")
             for result in losses:
                 print(row(result))
 
