@@ -35,7 +35,7 @@ struct kernels {
     const char *name;
     /* Copies between views of one shape and dtype that share no byte. Any strides will do. */
     void (*copy)(const struct view *to, const struct view *from);
-    /* The same, for a destination that is too large to stay in the cache. */
+    /* The same, for a destination that is too large to stay in the cache. Neither is in `spare`. */
     void (*stream)(const struct view *to, const struct view *from, struct spare_memory spare);
     void (*merge)(const struct merge_job *job);
     /* Makes visible to other threads whatever any kernel has written past the cache. */

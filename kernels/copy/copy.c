@@ -92,7 +92,7 @@ static void fold_row_into_cell(struct copy *copy)
     choose_plane(copy);
 }
 
-/* Short rows of one element, as at the side of a padded table, are copies of one cell. */
+/* Short rows that repeat one element, as at the side of a padded table, become one cell each. */
 static void spread_lone_element(struct copy *copy, char spread[MOST_MOVED_BYTES])
 {
     struct axis *row = &copy->axes[COLUMNS];
@@ -150,19 +150,20 @@ static ptrdiff_t odd_lines(ptrdiff_t bytes)
  */
 static bool stream_by_way_of(const struct copy *copy, struct spare_memory spare)
 {
+    int row_axes = 0;
+    ptrdiff_t row_bytes = copy->size;
+    for (; row_axes < copy->rank && copy->axes[row_axes].to == row_bytes; row_axes++)
+        row_bytes *= copy->axes[row_axes].count;
+
     struct copy making = *copy;
     struct copy streaming = *copy;
     ptrdiff_t bytes = copy->size;
-    ptrdiff_t run_bytes = copy->size;
     for (int i = 0; i < copy->rank; i++) {
-        if (copy->axes[i].to == run_bytes && bytes == run_bytes)
-            run_bytes *= copy->axes[i].count;
-        else if (bytes == run_bytes)
-            bytes = odd_lines(bytes);
-        making.axes[i].to = streaming.axes[i].from = bytes;
-        bytes *= copy->axes[i].count;
+        ptrdiff_t pitch = i == row_axes ? odd_lines(bytes) : bytes;
+        making.axes[i].to = streaming.axes[i].from = pitch;
+        bytes = pitch * copy->axes[i].count;
     }
-    if (run_bytes < LONG_ROW_BYTES || (size_t)bytes > spare.bytes)
+    if (row_bytes < LONG_ROW_BYTES || (size_t)bytes > spare.bytes)
         return false;
     making.to = spare.data;
     making.streams = false;
@@ -175,6 +176,7 @@ static bool stream_by_way_of(const struct copy *copy, struct spare_memory spare)
     return true;
 }
 
+/* The copy may point at `spread`. */
 static void describe(struct copy *copy, const struct view *to, const struct view *from,
                      char spread[MOST_MOVED_BYTES])
 {
