@@ -26,7 +26,7 @@ static bool computes(const struct map_program *program, const enum operation *op
     return program->steps[count + 1].dtype == TD_F32;
 }
 
-static enum coefficients coefficient_of(const struct runner *runner, const struct map_step *step)
+static enum coefficients kind_of_operand(const struct runner *runner, const struct map_step *step)
 {
     if (runner_reads_scalar(runner, step))
         return COEFFICIENT_SCALARS;
@@ -49,8 +49,8 @@ static program_loop *find_affine_loop(const struct runner *runner)
     /* Streamed floats wait for memory either way, and the stages' pace suits it better. */
     if (runner->streaming && steps->dtype == TD_F32)
         return NULL;
-    enum coefficients kind = coefficient_of(runner, &steps[1]);
-    if (kind != coefficient_of(runner, &steps[2]))
+    enum coefficients kind = kind_of_operand(runner, &steps[1]);
+    if (kind != kind_of_operand(runner, &steps[2]))
         kind = COEFFICIENT_STREAMS;
     if (computes(program, residual, 2))
         return loops->scale[steps->dtype][kind];

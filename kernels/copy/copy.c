@@ -110,7 +110,7 @@ static void spread_lone_element(struct copy *copy, char spread[MOST_MOVED_BYTES]
 }
 
 /* The loops that can write past the cache. If none suits, the copy is left ready for the others. */
-static bool run_straight_loop(struct copy *copy)
+static bool try_streaming_loops(struct copy *copy)
 {
     choose_plane(copy);
     if (is_lane_size(row_as_cell(copy)))
@@ -125,7 +125,7 @@ static bool run_straight_loop(struct copy *copy)
     return rows_are_long && ISA_SYMBOL(copy_rows)(copy);
 }
 
-static void run_other_loop(struct copy *copy)
+static void run_cached_loop(struct copy *copy)
 {
     if (!ISA_SYMBOL(copy_transposed)(copy) && !ISA_SYMBOL(copy_shuffled)(copy) &&
         !ISA_SYMBOL(copy_rows)(copy))
@@ -134,8 +134,8 @@ static void run_other_loop(struct copy *copy)
 
 static void run_best_loop(struct copy *copy)
 {
-    if (!run_straight_loop(copy))
-        run_other_loop(copy);
+    if (!try_streaming_loops(copy))
+        run_cached_loop(copy);
 }
 
 /* Rows that are an odd number of cache lines apart use all the sets of a cache. */
@@ -148,7 +148,7 @@ static ptrdiff_t odd_lines(ptrdiff_t bytes)
  * A transpose writes a little of many rows in turn, so each line would be fetched to be written.
  * It takes half the time to make the rows in the cache, and then stream them. The axes are sorted.
  */
-static bool stream_by_way_of(const struct copy *copy, struct spare_memory spare)
+static bool try_streaming_through(const struct copy *copy, struct spare_memory spare)
 {
     int row_axes = 0;
     ptrdiff_t row_bytes = copy->size;
@@ -208,6 +208,6 @@ void ISA_SYMBOL(stream_view)(const struct view *to, const struct view *from,
     describe(&sorted, to, from, spread);
     sorted.streams = SIMD_STREAMS;
     struct copy copy = sorted;
-    if (!run_straight_loop(&copy) && !(SIMD_STREAMS && stream_by_way_of(&sorted, spare)))
-        run_other_loop(&copy);
+    if (!try_streaming_loops(&copy) && !(SIMD_STREAMS && try_streaming_through(&sorted, spare)))
+        run_cached_loop(&copy);
 }

@@ -40,7 +40,7 @@ struct copy {
     const char *source_end;
     /* Of a cell: an element, or a few that stay together, such as a pixel. */
     int size;
-    /* At least 2. */
+    /* At least 2, by the time that a loop sees it. */
     int rank;
     struct axis axes[TD_MAX_RANK];
     ptrdiff_t index[TD_MAX_RANK];

@@ -7,6 +7,7 @@
 enum {
     /* From here on, memcpy() makes up for the call. */
     MEMCPY_BYTES = 512,
+    /* Hardware prefetches rows that are longer than this, or whose gaps are no longer. */
     FOLLOWED_ROW_BYTES = 8192,
     FOLLOWED_GAP_BYTES = 256,
     ROWS_AHEAD = 4,
@@ -32,7 +33,7 @@ SIMD_INLINE vu8 row_vector(const char *from, ptrdiff_t at, int step, int size)
     return step == 0 ? splat_cell(from, size) : load_stepped(from, at, step, size);
 }
 
-/* Where the piece that would be `next` is. A mirrored row is written from its end. */
+/* Which piece to write at the turn for `next`. A mirrored row is written from its end. */
 SIMD_INLINE ptrdiff_t reading_forwards(ptrdiff_t next, ptrdiff_t piece, ptrdiff_t start,
                                        ptrdiff_t end, int step)
 {
@@ -67,6 +68,8 @@ SIMD_INLINE void stream_row(char *to, const char *from, ptrdiff_t bytes, ptrdiff
     ptrdiff_t tail = (bytes - head) % CACHE_LINE;
     vu8 line[LINE_VECTORS];
     vu8 edge[LINE_VECTORS];
+    if (tail > 0)
+        __builtin_prefetch(to + bytes - 1, 1);
     for (ptrdiff_t next = head; next < bytes - tail; next += CACHE_LINE) {
         ptrdiff_t at = reading_forwards(next, CACHE_LINE, head, bytes - tail, step);
         prefetch_run(from + at * step + ahead, abs(step) * CACHE_LINE);
@@ -144,7 +147,7 @@ SIMD_INLINE void copy_short_rows(char *to, const char *from, struct axis rows, p
     }
 }
 
-/* How many rows ahead to prefetch. Hardware follows very long ones, and those with small gaps. */
+/* How many rows ahead to prefetch, if any. */
 SIMD_INLINE ptrdiff_t count_rows_ahead(struct axis rows, ptrdiff_t read_bytes)
 {
     ptrdiff_t gap = rows.from - read_bytes;
@@ -161,7 +164,8 @@ SIMD_INLINE void copy_long_rows(char *to, const char *from, struct axis rows, pt
         ptrdiff_t bytes = move_last_cell(to, from, row_bytes, step, size);
         ptrdiff_t later_row = rows_ahead < rows.count ? rows_ahead * rows.from : 0;
         if (SIMD_STREAMS && streams && (uintptr_t)to % (unsigned)size == 0) {
-            prefetch_ends(to + ROWS_AHEAD * rows.to, row_bytes);
+            if (rows.count > ROWS_AHEAD)
+                prefetch_ends(to + ROWS_AHEAD * rows.to, row_bytes);
             stream_row(to, from, bytes, later_row ? later_row : STREAM_AHEAD_BYTES * abs(step),
                        step, size);
         } else if (step == 1 && bytes >= MEMCPY_BYTES && !later_row) {

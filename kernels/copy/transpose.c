@@ -8,11 +8,10 @@
  */
 #include "kernels/copy/loops.h"
 
-#include <stdlib.h>
-
 enum {
     /* A band reads few enough columns for their cache lines and their pages to stay at hand. */
     BAND_BYTES = 128,
+    /* A band of such columns is too large to prefetch the next one into the cache. */
     LONG_COLUMN_BYTES = 2048,
     PREFETCHES_TOGETHER = 4,
     /* A narrower plane is as quick cell by cell. */
@@ -121,7 +120,7 @@ SIMD_INLINE ptrdiff_t turn_whole_lines(char *to, const char *from, struct axis r
 /* Whether the columns are as good as one run of memory. */
 SIMD_INLINE bool lie_together(struct axis columns)
 {
-    return labs(columns.from) <= 2 * CACHE_LINE;
+    return columns.from > 0 && columns.from <= 2 * CACHE_LINE;
 }
 
 /*
@@ -148,8 +147,7 @@ SIMD_INLINE void prefetch_share(const char *from, ptrdiff_t ahead, struct axis c
     }
 }
 
-/* Along long columns, and else to the next band. 0 where that would not pay, or leave the source.
- */
+/* Along long columns, and else to the next band. 0 if there is none, or if it would not pay. */
 SIMD_INLINE ptrdiff_t prefetch_distance(struct axis rows, struct axis band, bool is_last, int size)
 {
     if (rows.count * size >= LONG_COLUMN_BYTES)

@@ -94,7 +94,7 @@ SIMD_INLINE void run_blocks(struct form form, const struct stage *program, size_
             run_block(form, &operands, index, 0, streams);
         return;
     }
-    /* Three blocks are a whole number of cycles. */
+    _Static_assert(CYCLE_VECTORS == 3, "three blocks must be a whole number of cycles");
     for (size_t index = 0; index < count; index += 3 * block) {
         run_block(form, &operands, index, 0, streams);
         if (index + block < count)
@@ -133,6 +133,7 @@ AFFINE_LOOPS(scale_u8, .dtype = TD_U8)
 AFFINE_LOOPS(centre_u8, .dtype = TD_U8, .centres = true)
 AFFINE_LOOP(residual, .dtype = TD_F32, .coefficients = COEFFICIENT_SCALARS, .residual = true)
 
+/* In the order of enum coefficients. */
 const struct affine_loops ISA_SYMBOL(affine_loops) = {
     .scale[TD_F32] = {scale_f32_by_streams, scale_f32_by_scalars, scale_f32_by_cycles},
     .scale[TD_U8] = {scale_u8_by_streams, scale_u8_by_scalars, scale_u8_by_cycles},

@@ -114,7 +114,7 @@ struct stage {
     size_t advance;
     /* The memory is unlikely to be in the cache. If it is, hints only cost time. */
     bool prefetches;
-    /* In a first stage: the program mostly waits to read, so its blocks may go in any order. */
+    /* In a first stage: reading is what takes the time, so halves pay. See halves.h. */
     bool waits_to_read;
 };
 

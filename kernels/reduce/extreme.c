@@ -14,7 +14,8 @@ SIMD_INLINE struct partial partial_combine(struct reducer reducer, struct partia
                                            struct partial later)
 {
     bool largest = reducer.reduction != REDUCE_MIN;
-    struct partial both = {.first = extreme_elements(earlier.first, later.first, reducer.dtype, largest)};
+    struct partial both = {
+        .first = extreme_elements(earlier.first, later.first, reducer.dtype, largest)};
     if (reducer.reduction == REDUCE_RANGE)
         both.second = extreme_elements(earlier.second, later.second, reducer.dtype, false);
     return both;

@@ -1,4 +1,4 @@
-/* What extreme.c and rank.c share. */
+/* The largest or smallest element in each lane of a row, for extreme.c and rank.c. */
 #pragma once
 
 #include "kernels/reduce/kernel.h"
@@ -11,7 +11,7 @@ SIMD_INLINE struct partial partial_widen(struct reducer reducer, struct partial 
 
 /* An element may count twice, so the last vector overlaps the others. */
 SIMD_INLINE void reduce_to_lanes(struct reducer reducer, const struct reduce_job *job,
-                               struct abreast set, struct partial results[])
+                                 struct abreast set, struct partial results[])
 {
     const ptrdiff_t grouped = set.bytes & -GROUP_BYTES;
     const ptrdiff_t last = set.bytes - VECTOR_BYTES;

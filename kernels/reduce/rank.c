@@ -230,7 +230,7 @@ SIMD_INLINE vi32 lowest_numbers(struct partial numbers[], int count, int size)
 
 /* Finds each row's best value, then the first group that has it, and then its place there. */
 SIMD_INLINE struct partial partials_of_rows(struct reducer reducer, const struct reduce_job *job,
-                                     const char *from, int count)
+                                            const char *from, int count)
 {
     const int size = element_size(reducer.dtype);
     const ptrdiff_t bytes = job->rows * size;

@@ -1,4 +1,8 @@
-/* Sums along contiguous rows, as far as one vector for each row. */
+/*
+ * Sums along contiguous rows. A float sum adds neighbours, then neighbouring pairs, and so on: the
+ * tree that columns.h builds from rows, whatever the vector width. So a sum may be taken along
+ * memory or across it with the same bits.
+ */
 #pragma once
 
 #include "kernels/reduce/rows.h"

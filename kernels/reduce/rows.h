@@ -1,8 +1,4 @@
-/*
- * Reduces contiguous elements to one. A float sum adds neighbours, then neighbouring pairs, and so
- * on: the tree that columns.h builds from rows, whatever the vector width. So a sum may be taken
- * along memory or across it with the same bits.
- */
+/* Reduces contiguous elements to one: first each row to a vector, and then several rows' lanes. */
 #pragma once
 
 #include "kernels/reduce/reducer.h"
@@ -162,8 +158,8 @@ SIMD_INLINE struct partial combine_rows(struct reducer reducer, struct partial r
 SIMD_INLINE bool reads_in_pairs(struct reducer reducer, const struct reduce_job *job,
                                 ptrdiff_t bytes)
 {
-    return reducer.dtype == TD_F32 && job->prefetches &&
-           second_half((size_t)bytes, GROUP_BYTES) > 0;
+    return READS_IN_HALVES && reducer.dtype == TD_F32 && job->prefetches &&
+           bytes >= LEAST_HALVED_PIECES * GROUP_BYTES;
 }
 
 SIMD_INLINE struct partial reduce_some_rows(struct reducer reducer, const struct reduce_job *job,

@@ -131,12 +131,35 @@ def test_a_row_that_is_read_in_halves(connection, extra):
     check(connection, "max(x, 3)", "u8", (2_000_000 + extra,), lambda x: np.maximum(x, 3))
 
 
+def test_halves_in_place_with_two_results(connection):
+    values = np.random.default_rng(0).uniform(-4, 4, 600_077).astype(np.float32)
+    memory, marks = Memory(values.nbytes), Memory(values.size)
+    x, mask = memory.array("f32", values.shape), marks.array("u8", values.shape)
+    x[:] = values
+    tensor = memory.describe(x, connection.attach(memory))
+    connection.call("run", "d = x - 1\ny = d * (d + 2)\nmask = d > 0", {"x": tensor},
+                    {"y": tensor, "mask": marks.describe(mask, connection.attach(marks))})
+    assert_array_equal(x, (values - 1) * (values - 1 + 2))
+    assert_array_equal(mask, values - 1 > 0)
+
+
+def tree_sums(rows):
+    """Adds neighbours, then neighbouring pairs, and so on."""
+    while rows.shape[1] > 1:
+        rows = np.pad(rows, [[0, 0], [0, rows.shape[1] % 2]])
+        rows = rows[:, ::2] + rows[:, 1::2]
+    return rows[:, 0]
+
+
+@pytest.mark.parametrize("program, reference", [
+    ("sum(x, 1)", tree_sums),
+    ("sum(x * x, 1) - sum(x, 1)", lambda x: tree_sums(x * x) - tree_sums(x)),
+    ("amax(x, 1)", lambda x: x.max(1)),
+    ("amax(x, 1) - amin(x, 1)", lambda x: x.max(1) - x.min(1)),
+], ids=["sum", "moments", "amax", "range"])
 @pytest.mark.parametrize("shape", [(3, 100_001), (7, 16_384), (61, 5000), (1077, 1025)])
-def test_rows_that_are_reduced_in_pairs(connection, shape):
-    """Small whole numbers add up exactly in any order."""
-    check(connection, "sum(x, 1)", "f32", shape, lambda x: x.sum(1))
-    places = np.random.default_rng(1).integers(0, shape[1], shape[0])
-    peaks = np.arange(200, 200 + shape[0], dtype=np.float32)
-    x = np.zeros(shape, np.float32)
-    x[np.arange(shape[0]), places] = peaks
-    assert_array_equal(run(connection, "amax(x, 1)", x, peaks), peaks)
+def test_rows_that_are_reduced_in_pairs(connection, program, reference, shape):
+    x = np.random.default_rng(1).standard_normal(shape, np.float32)
+    x[-2, -3] = np.nan
+    expected = reference(x)
+    assert_array_equal(run(connection, program, x, expected), expected)

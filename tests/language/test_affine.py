@@ -21,6 +21,14 @@ def test_by_plane_by_channel_and_by_element(fleet, rng, program, dtype):
         fleet.check_outputs(program, inputs, {"out": r})
 
 
+@pytest.mark.parametrize("program", PROGRAMS[:2])
+@pytest.mark.parametrize("other", [(1,), (3,), (2, 3), (2, 1), (601, 2, 3)])
+def test_in_place_with_factors_of_two_shapes(fleet, rng, program, other):
+    x, a, b = (fleet.arena.place(noise(rng, "f32", each)) for each in ((601, 2, 3), (3,), other))
+    fleet.check(program, x=x, a=b, b=a)
+    fleet.check_outputs(program, {"x": x, "a": a, "b": b}, {"out": x})
+
+
 @pytest.mark.parametrize("program", ["x ** p", "pow(a * x + b, p)", "clip(x ** p, low, high)",
                                      "clip(pow(x * a + b, p), low, high)"])
 @pytest.mark.parametrize("p", [2.2, -0.75, 3, 0.5])
