@@ -23,6 +23,7 @@ from support.rpc import Daemon, Memory, inline
 
 SECONDS = float(os.environ.get("SOAK_SECONDS", 4))
 SEED = int(os.environ.get("SOAK_SEED", 1))
+ISA_FLAGS = ("--isa", os.environ["SOAK_ISA"]) if "SOAK_ISA" in os.environ else ()
 HELD = [
     "buffers", "mapped_bytes", "scratch_bytes", "request_bytes", "descriptors", "queued_requests",
     "reply_bytes",
@@ -175,7 +176,7 @@ def assert_settles(daemon, observer, files):
 @needs_native
 def test_soak():
     rounds = 1 + int(SECONDS // 60)
-    with Daemon("--threads", "3") as daemon:
+    with Daemon("--threads", "3", *ISA_FLAGS) as daemon:
         for round_number in range(rounds):
             with Crowd(daemon, [SEED, round_number, 0]) as crowd:
                 time.sleep(SECONDS / rounds / 8)
