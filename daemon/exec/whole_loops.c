@@ -43,15 +43,16 @@ static program_loop *find_affine_loop(const struct runner *runner)
     const struct affine_loops *loops = runner->kernels->affine;
     const struct map_program *program = runner->program;
     const struct map_step *steps = program->steps;
-    if (program->step_count < 4 ||
-        runner_reads_scalar(runner, &steps[1]) != runner_reads_scalar(runner, &steps[2]))
+    if (program->step_count < 4)
         return NULL;
     /* Streamed floats wait for memory either way, and the stages' pace suits it better. */
     if (runner->streaming && steps->dtype == TD_F32)
         return NULL;
-    enum coefficients kind = kind_of_operand(runner, &steps[1]);
-    if (kind != kind_of_operand(runner, &steps[2]))
-        kind = COEFFICIENT_STREAMS;
+    enum coefficients a = kind_of_operand(runner, &steps[1]);
+    enum coefficients b = kind_of_operand(runner, &steps[2]);
+    if ((a == COEFFICIENT_SCALARS) != (b == COEFFICIENT_SCALARS))
+        return NULL;
+    enum coefficients kind = a == b ? a : COEFFICIENT_STREAMS;
     if (computes(program, residual, 2))
         return loops->scale[steps->dtype][kind];
     if (computes(program, centre, 2))

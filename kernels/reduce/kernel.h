@@ -16,10 +16,10 @@ SIMD_INLINE void reduce(struct reducer reducer, const struct reduce_job *shared_
         reduce_columns(reducer, &job);
 }
 
-#define REDUCE_KERNEL(name, reduction, dtype)                   \
-    static void name(const struct reduce_job *job)              \
-    {                                                           \
-        reduce((struct reducer){reduction, dtype, false}, job); \
+#define REDUCE_KERNEL(name, reduction, dtype)            \
+    static void name(const struct reduce_job *job)       \
+    {                                                    \
+        reduce((struct reducer){reduction, dtype}, job); \
     }
 
 /* Defines a table of kernels for every dtype. */

@@ -18,13 +18,13 @@ SIMD_INLINE bool seeks_index(struct reducer reducer)
 SIMD_INLINE struct reducer values_of(struct reducer reducer)
 {
     reducer.reduction = seeks_largest(reducer) ? REDUCE_MAX : REDUCE_MIN;
-    reducer.zeros_tie = true;
     return reducer;
 }
 
+/* To a rank, -0 and +0 tie. */
 SIMD_INLINE vu8 extreme(struct reducer reducer, vu8 a, vu8 b)
 {
-    if (reducer.zeros_tie && reducer.dtype == TD_F32 && seeks_largest(reducer))
+    if (reducer.dtype == TD_F32 && seeks_largest(reducer))
         return (vu8)vf32_max_either_zero((vf32)a, (vf32)b);
     return extreme_elements(a, b, reducer.dtype, seeks_largest(reducer));
 }

@@ -11,8 +11,6 @@
 struct reducer {
     enum reduction reduction;
     enum td_dtype dtype;
-    /* A maximum need not prefer +0 to -0. */
-    bool zeros_tie;
 };
 
 /* The result so far in each lane of a vector. Some reductions need only the first member. */

@@ -255,6 +255,16 @@ SIMD_INLINE __m256i upper_half(__m256i v)
     return _mm256_castsi128_si256(_mm256_extracti128_si256(v, 1));
 }
 
+SIMD_INLINE __m256i lower_halves(__m256i a, __m256i b)
+{
+    return _mm256_inserti128_si256(a, _mm256_castsi256_si128(b), 1);
+}
+
+SIMD_INLINE __m256i upper_halves(__m256i a, __m256i b)
+{
+    return _mm256_blend_epi32(upper_half(a), b, 0xf0);
+}
+
 SIMD_INLINE void vu8_zip(vu8 a, vu8 b, int size, vu8 out[2])
 {
     __m256i low;
@@ -269,8 +279,8 @@ SIMD_INLINE void vu8_zip(vu8 a, vu8 b, int size, vu8 out[2])
         low = _mm256_unpacklo_epi32((__m256i)a, (__m256i)b);
         high = _mm256_unpackhi_epi32((__m256i)a, (__m256i)b);
     }
-    out[0] = (vu8)_mm256_inserti128_si256(low, _mm256_castsi256_si128(high), 1);
-    out[1] = (vu8)_mm256_blend_epi32(upper_half(low), high, 0xf0);
+    out[0] = (vu8)lower_halves(low, high);
+    out[1] = (vu8)upper_halves(low, high);
 }
 
 SIMD_INLINE void vu8_unzip(vu8 a, vu8 b, int size, vu8 out[2])
@@ -278,8 +288,8 @@ SIMD_INLINE void vu8_unzip(vu8 a, vu8 b, int size, vu8 out[2])
     vu8 element = byte_numbers() % 8 / (uint8_t)size * 2 + byte_numbers() / 8;
     vu8 evens_first = element * (uint8_t)size + byte_numbers() % (uint8_t)size;
     /* One shuffle across the halves beforehand is cheaper than restore_order() of each result. */
-    __m256i fronts = _mm256_inserti128_si256((__m256i)a, _mm256_castsi256_si128((__m256i)b), 1);
-    __m256i backs = _mm256_blend_epi32(upper_half((__m256i)a), (__m256i)b, 0xf0);
+    __m256i fronts = lower_halves((__m256i)a, (__m256i)b);
+    __m256i backs = upper_halves((__m256i)a, (__m256i)b);
     if (size == 4) {
         out[0] = (vu8)_mm256_shuffle_ps((vf32)fronts, (vf32)backs, _MM_SHUFFLE(2, 0, 2, 0));
         out[1] = (vu8)_mm256_shuffle_ps((vf32)fronts, (vf32)backs, _MM_SHUFFLE(3, 1, 3, 1));
